@@ -1,0 +1,62 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/ctckit.h version REGEX "define CTCK_VERSION")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(ctckit VERSION ${version} LANGUAGES C)
+
+option(CTCKIT_TESTS "Build the C tests and examples" OFF)
+option(CTCKIT_EMULATE_AVX512 "For tests: run the AVX-512 kernels on AVX2, through SIMDe" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+find_package(Threads REQUIRED)
+
+# What every source file of the project is compiled with. Results must not depend on what a compiler
+# chooses to fuse. Vectors wider than the baseline's never cross a call, so psabi has no case here.
+add_library(ctckit_flags INTERFACE)
+target_include_directories(ctckit_flags INTERFACE include src)
+target_compile_definitions(ctckit_flags INTERFACE _GNU_SOURCE)
+target_compile_options(ctckit_flags INTERFACE
+  -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wno-psabi)
+if(CTCKIT_EMULATE_AVX512)
+  target_compile_definitions(ctckit_flags INTERFACE EMULATE_AVX512)
+endif()
+
+include(cmake/kernels.cmake)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM sources ${kernel_sources})
+add_library(ctckit_objects OBJECT ${sources})
+target_link_libraries(ctckit_objects PRIVATE ctckit_flags)
+
+function(add_ctckit_library name kind)
+  add_library(${name} ${kind} $<TARGET_OBJECTS:ctckit_objects> ${kernel_objects})
+  add_library(ctckit::${name} ALIAS ${name})
+  set_target_properties(${name} PROPERTIES OUTPUT_NAME ctckit)
+  target_include_directories(${name} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+  target_link_libraries(${name} PRIVATE m Threads::Threads)
+endfunction()
+
+add_ctckit_library(ctckit_static STATIC)
+
+if(SKBUILD)
+  include(cmake/python.cmake)
+else()
+  add_ctckit_library(ctckit SHARED)
+  set_target_properties(ctckit PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    # The pool's threads sleep inside the library, so dlclose must leave it mapped.
+    target_link_options(ctckit PRIVATE -Wl,-z,nodelete)
+  endif()
+  include(cmake/install.cmake)
+endif()
+
+if(CTCKIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/c)
+endif()

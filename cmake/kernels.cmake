@@ -1,0 +1,30 @@
+# Compiles each kernel once per instruction set and precision, into kernel_objects.
+# The list of instruction sets matches EACH_ISA in src/simd/isa.h.
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernels/*.c)
+list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
+
+set(isas portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(APPEND isas avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND isas neon)
+endif()
+
+set(avx2_flags -mavx2 -mfma -mf16c)
+if(CTCKIT_EMULATE_AVX512)
+  set(avx512_flags ${avx2_flags} -include ${PROJECT_SOURCE_DIR}/tests/c/emulated_avx512.h)
+else()
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512dq -mavx512bw -mavx512vl)
+endif()
+
+foreach(isa IN LISTS isas)
+  foreach(bits 32 64)
+    set(variant ctckit_${isa}${bits})
+    add_library(${variant} OBJECT ${kernel_sources})
+    target_link_libraries(${variant} PRIVATE ctckit_flags)
+    target_compile_definitions(${variant} PRIVATE ISA=${isa} REAL_BITS=${bits})
+    # Kernels view one buffer as vectors, scalars and bits.
+    target_compile_options(${variant} PRIVATE ${${isa}_flags} -fno-strict-aliasing)
+    list(APPEND kernel_objects $<TARGET_OBJECTS:${variant}>)
+  endforeach()
+endforeach()

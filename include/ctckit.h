@@ -1,0 +1,280 @@
+/* ctckit: the CTC loss and gradient, exact at any length.
+ *
+ * This header is the reference manual of the C interface. It is valid C99 and C++.
+ *
+ * Letters: B items, T frames, C classes, L labels. Limits: C <= 2^24; B, T and L < 2^31.
+ *
+ * Every function may be called from many threads at once, and in the child of a fork. None prints,
+ * exits or aborts, and each leaves the floating-point mode as it found it.
+ *
+ * A struct whose first field is `size` may grow in a later release. Zero it, set `size` to its
+ * sizeof, and then set the fields that you need: zero is always the default. CTCK_INIT does the
+ * first two steps, and a null pointer stands for a struct of defaults.
+ */
+#ifndef CTCKIT_H
+#define CTCKIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CTCK_VERSION "0.1.0"
+
+#if defined(__GNUC__) && !defined(CTCK_API)
+#define CTCK_API __attribute__((visibility("default")))
+#elif !defined(CTCK_API)
+#define CTCK_API
+#endif
+
+/* ctck_context context = CTCK_INIT(ctck_context); */
+#ifdef __cplusplus
+#define CTCK_INIT(type)                                                                            \
+    ([] {                                                                                          \
+        type value{};                                                                              \
+        value.size = sizeof value;                                                                 \
+        return value;                                                                              \
+    }())
+#else
+#define CTCK_INIT(type) {.size = sizeof(type)}
+#endif
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum ctck_status {
+    CTCK_OK = 0,
+    CTCK_ERROR_VALUE = 1,    /* A bad argument. Nothing was written. */
+    CTCK_ERROR_TYPE = 2,     /* An array of the wrong type or device. Nothing was written. */
+    CTCK_ERROR_MEMORY = 3,   /* An allocation failed. Nothing was written. */
+    CTCK_ERROR_CANCELLED = 4 /* The context's `cancelled` said so. The outputs are unspecified. */
+} ctck_status;
+
+/* The cause of this thread's latest failure, valid until its next one. */
+CTCK_API const char *ctck_error_message(void);
+
+/* ---- The library and the machine ------------------------------------------------------------- */
+
+typedef struct ctck_info {
+    size_t size;
+    const char *version; /* CTCK_VERSION of the library that is loaded. */
+    const char *isa;     /* "avx512", "avx2", "neon" or "portable". */
+    int32_t threads;     /* The default number of threads. */
+    int32_t cuda;        /* 1 if arrays on CTCK_DEVICE_CUDA are accepted. This release gives 0. */
+} ctck_info;
+
+/* The instruction set is the best that the processor has, unless the environment variable
+ * CTCKIT_ISA names another at the first call. If that one is unknown or cannot run here, this
+ * function and every operator fail.
+ *
+ * The default number of threads is CTCKIT_NUM_THREADS, else OMP_NUM_THREADS, else the number of
+ * CPUs that the process may run on. It is at most 1024.
+ */
+CTCK_API ctck_status ctck_get_info(ctck_info *info);
+
+/* ---- Arrays ---------------------------------------------------------------------------------- */
+
+typedef enum ctck_type {
+    CTCK_NO_TYPE = 0,
+    CTCK_FLOAT16 = 1,
+    CTCK_BFLOAT16 = 2,
+    CTCK_FLOAT32 = 3,
+    CTCK_FLOAT64 = 4,
+    CTCK_INT8 = 5,
+    CTCK_INT16 = 6,
+    CTCK_INT32 = 7,
+    CTCK_INT64 = 8,
+    CTCK_UINT8 = 9,
+    CTCK_UINT16 = 10,
+    CTCK_UINT32 = 11,
+    CTCK_UINT64 = 12
+} ctck_type;
+
+typedef enum ctck_device { CTCK_DEVICE_CPU = 0, CTCK_DEVICE_CUDA = 1 } ctck_device;
+
+#define CTCK_MAX_RANK 4
+
+/* A view of the caller's memory. Element (i, j, k) is data[i * strides[0] + j * strides[1] +
+ * k * strides[2]]: strides count elements, and may be negative, or zero in an input. `data` is
+ * aligned to its type. Inputs are never written.
+ */
+typedef struct ctck_array {
+    void *data;
+    int32_t type;         /* A ctck_type. */
+    int32_t device;       /* A ctck_device. */
+    int32_t device_index; /* Which GPU; 0 for the CPU. */
+    int32_t rank;
+    int64_t shape[CTCK_MAX_RANK];
+    int64_t strides[CTCK_MAX_RANK];
+} ctck_array;
+
+/* Describe a packed, row-major array on the CPU. */
+CTCK_API ctck_array ctck_array_1d(const void *data, ctck_type type, int64_t n0);
+CTCK_API ctck_array ctck_array_2d(const void *data, ctck_type type, int64_t n0, int64_t n1);
+CTCK_API ctck_array ctck_array_3d(const void *data, ctck_type type, int64_t n0, int64_t n1,
+                                  int64_t n2);
+
+/* ---- The context: what a caller may bring ---------------------------------------------------- */
+
+typedef struct ctck_context {
+    size_t size;
+    void *user; /* The first argument of each callback. */
+
+    /* The most workers that a call may use, up to 1024. The default is ctck_info's, or the plan's
+     * in a call that has one. */
+    int64_t threads;
+
+    /* Replaces the library's thread pool. It calls task(argument, i) once for each i in
+     * [0, count), and returns when all have returned. It may run them in any order, at once or one
+     * by one. `count` is at most `threads`. */
+    void (*parallel_for)(void *user, int32_t count, void (*task)(void *argument, int32_t index),
+                         void *argument);
+
+    /* Replace the library's allocator: give both or neither. `allocate` returns memory aligned as
+     * malloc's, or null. All that a call allocates is released before it returns. Without them,
+     * the library keeps one workspace of up to 64 MiB between calls. */
+    void *(*allocate)(void *user, size_t bytes);
+    void (*release)(void *user, void *memory);
+
+    /* Memory for one call at a time, at any alignment. With it a loss allocates nothing, once the
+     * pool has its threads. */
+    void *workspace;
+    size_t workspace_bytes;
+
+    /* The cudaStream_t for arrays on CTCK_DEVICE_CUDA. */
+    void *stream;
+
+    /* Polled between tiles of work, by any worker and by several at once. A result other than 0
+     * ends the call with CTCK_ERROR_CANCELLED. */
+    int (*cancelled)(void *user);
+} ctck_context;
+
+/* ---- The CTC loss ---------------------------------------------------------------------------- */
+
+/* What scores mean. A zero probability (-inf, or 0) forbids that class on that frame. */
+typedef enum ctck_kind {
+    CTCK_LOGITS = 0,    /* The softmax is fused. Also right for normalised log-probabilities. */
+    CTCK_LOG_PROBS = 1, /* Used as given. */
+    CTCK_PROBS = 2      /* Used as given. */
+} ctck_kind;
+
+/* What became of one item. It never affects another. */
+typedef enum ctck_item_status {
+    CTCK_ITEM_OK = 0,
+    /* No path has any probability. The loss is +inf, or 0 with `zero_infinity`; the gradient 0. */
+    CTCK_ITEM_INFEASIBLE = 1,
+    /* A valid frame holds NaN, +inf or a negative probability, or logits that are all -inf. The
+     * loss and the gradient of the valid frames are NaN. */
+    CTCK_ITEM_BAD_NUMBER = 2,
+    /* A bad label or length, where the call cannot be refused. The CPU always refuses. */
+    CTCK_ITEM_BAD_ARGUMENT = 3
+} ctck_item_status;
+
+struct ctck_loss_plan;
+
+typedef struct ctck_loss_options {
+    size_t size;
+    /* How to run; see ctck_plan_ctc_loss. Without one the call plans for its own lengths, within
+     * the context's workspace if there is one. */
+    const struct ctck_loss_plan *plan;
+    int64_t blank;         /* The blank's class. Negative counts from the end. */
+    int32_t kind;          /* A ctck_kind. */
+    int16_t softmax_grad;  /* Not 0: the gradient is p - gamma for every kind. */
+    int16_t zero_infinity; /* Not 0: an infeasible item has the loss 0. */
+} ctck_loss_options;
+
+/* The loss of each item, -ln of the summed probability of all paths that collapse to its target,
+ * and its derivative by the scores. With gamma the posterior of a class on a frame, that is
+ * softmax - gamma for logits, -gamma for log-probabilities, and -gamma / p for probabilities (0
+ * where p is 0).
+ *
+ *   scores          [B, T, C], any floating type. The stride of C is 1. For time-major data, swap
+ *                   the first two entries of the shape and of the strides.
+ *   targets         [B, Lmax], or [sum of target_lengths]; any integer type.
+ *   input_lengths   [B], any integer type. Null: every item has T frames.
+ *   target_lengths  [B], any integer type. Null: every item has Lmax labels.
+ *   loss            [B], float64 for float64 scores and otherwise float32.
+ *   grad            As `scores`, in any floating type. It is either `scores` itself or apart from
+ *                   them. Null skips the backward work.
+ *   status          [B], int32, a ctck_item_status each. May be null.
+ *
+ * Frames and labels past an item's length are never read, and the gradient of those frames is 0.
+ * The bits of a result depend on the instruction set and on the plan's `partials` alone.
+ */
+CTCK_API ctck_status ctck_ctc_loss(const ctck_context *context, const ctck_loss_options *options,
+                                   const ctck_array *scores, const ctck_array *targets,
+                                   const ctck_array *input_lengths,
+                                   const ctck_array *target_lengths, const ctck_array *loss,
+                                   const ctck_array *grad, const ctck_array *status);
+
+/* ---- Plans for the loss ---------------------------------------------------------------------- */
+
+typedef enum ctck_choice { CTCK_CHOOSE = 0, CTCK_YES = 1, CTCK_NO = 2 } ctck_choice;
+
+/* A plan is plain data: copy it, and share it between threads. It serves any call with its C, kind
+ * and types that is no larger in B, T and L, on any instruction set. A plan with a gradient also
+ * serves a call without. To store one, keep the problem and the choices, and plan again with them.
+ */
+typedef struct ctck_loss_plan {
+    size_t size;
+
+    /* The problem, which the caller fills in. */
+    int64_t batch, max_time, max_label, classes;
+    int32_t type;      /* Of the scores. */
+    int32_t grad_type; /* CTCK_NO_TYPE for the loss alone. */
+    int32_t kind;
+    /* The precision of the stored lattice: CTCK_FLOAT16, CTCK_FLOAT32 or CTCK_FLOAT64. The default
+     * is float64 for float64 scores and otherwise float32. */
+    int32_t partials;
+
+    /* The choices. The planner keeps those that the caller set, and makes those left at 0. */
+    int64_t parallel_batch; /* Workers that take different items. */
+    /* Workers that share an item's frames. With 2, both ends run towards the middle at once;
+     * further ones take the row passes and the recomputation. */
+    int64_t parallel_time;
+    int64_t parallel_label; /* Workers that share an item's labels, as a wavefront. */
+    int64_t serial_batch;   /* Groups of items that use the same workspace in turn. */
+    /* Segments of frames between each end and the middle, in multiples of 16 frames. Only their
+     * edges are stored, and the rest is recomputed. */
+    int64_t serial_time;
+    int32_t levels; /* Above 1, only some edges are stored, and the others are recomputed. */
+    /* A ctck_choice. Yes: the target's classes are gathered once, into a compact array for the
+     * whole item. No: they are gathered from the scores whenever a frame is visited. */
+    int32_t reduced_classes;
+
+    /* What it costs, which the planner fills in. */
+    int64_t threads;
+    size_t workspace_bytes; /* All memory beyond the inputs and the outputs. */
+    double estimated_seconds;
+} ctck_loss_plan;
+
+typedef struct ctck_plan_options {
+    size_t size;
+    size_t memory_limit; /* The most workspace, in bytes. */
+    /* Without a limit: the share of the machine's memory, or of the container's. Default 0.6. */
+    double memory_proportion;
+    /* Not 0: time the best few plans on made-up input of the problem's size, and keep the fastest.
+     * This allocates that input and its gradient. */
+    int64_t measure;
+} ctck_plan_options;
+
+/* Completes `plan` with the least estimated time whose workspace fits, then the least workspace,
+ * then the fewest threads. It uses at most the context's `threads`, which may be more than this
+ * machine has. If nothing fits, the message names the choice at fault, or the least workspace that
+ * would do, and `plan` is unchanged.
+ */
+CTCK_API ctck_status ctck_plan_ctc_loss(const ctck_context *context,
+                                        const ctck_plan_options *options, ctck_loss_plan *plan);
+
+/* Writes a plan's choices, and its time and memory by stage, as text for people, ending in a zero
+ * byte. It fails if `capacity` is too small; 2048 is always enough.
+ */
+CTCK_API ctck_status ctck_describe_loss_plan(const ctck_loss_plan *plan, char *text,
+                                             size_t capacity);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

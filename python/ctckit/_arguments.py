@@ -1,0 +1,38 @@
+"""Scalar arguments, as the C library takes them."""
+
+import operator
+from typing import Any, Literal
+
+Kind = Literal["logits", "log_probs", "probs"]
+
+KINDS: tuple[Kind, ...] = ("logits", "log_probs", "probs")
+"""In the order of `ctck_kind`."""
+
+
+def kind_code(kind: object) -> int:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise ValueError(f"kind is {kind!r}, and must be 'logits', 'log_probs' or 'probs'")
+    return KINDS.index(kind)
+
+
+def integer(value: Any, name: str) -> int:
+    """Return a whole number that fits 64 bits. The C library checks its real range."""
+    if isinstance(value, bool):
+        raise TypeError(f"{name} is {value!r}, and must be an integer")
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}, and must be an integer") from None
+    if not -(2**63) <= number < 2**63:
+        raise ValueError(f"{name} is {number}, past the limit of 64 bits")
+    return number
+
+
+def count_or_default(value: object, name: str) -> int:
+    """Return a count of at least 1, or for None the 0 that asks the C library for its default."""
+    if value is None:
+        return 0
+    count = integer(value, name)
+    if count < 1:
+        raise ValueError(f"{name} is {count}, and must be at least 1")
+    return count

@@ -1,0 +1,97 @@
+"""Scores, lengths and targets, in every form that users give them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._arrays import (
+    Array,
+    Described,
+    as_array,
+    check_fits_int64,
+    describe,
+    has_packed_rows,
+    integers,
+    is_floating,
+    packed_copy,
+)
+
+MAX_CLASSES = 2**24
+MAX_LENGTH = 2**31 - 1
+
+
+def score_array(value: Any) -> Array:
+    """Return scores in the user's layout, with a copy only if their classes are not packed."""
+    scores = as_array(value, "scores")
+    if not is_floating(scores.dtype):
+        raise TypeError(
+            f"scores has type {scores.dtype}, and must be float16, bfloat16, float32 or float64"
+        )
+    if not 2 <= scores.ndim <= 3:
+        raise ValueError(f"scores has the shape {scores.shape}, and must be [B,T,C] or [T,C]")
+    # C checks the limits too, but a copy or a gradient of this size would come first.
+    if scores.shape[-1] > MAX_CLASSES:
+        raise ValueError(f"scores has {scores.shape[-1]} classes, past the limit of {MAX_CLASSES}")
+    if max(scores.shape) > MAX_LENGTH:
+        raise ValueError(f"scores has the shape {scores.shape}, past the limit of {MAX_LENGTH}")
+    return scores if has_packed_rows(scores) else packed_copy(scores)
+
+
+def batch_major(array: Array, time_major: bool) -> Described:
+    """View scores, or an array like them, as [B,T,C]."""
+    if array.ndim == 2:
+        return describe(array[None])
+    return describe(array.swapaxes(0, 1) if time_major else array)
+
+
+def length_array(value: Any, name: str) -> Described | None:
+    if value is None:
+        return None
+    lengths = integers(value, name)
+    return describe(lengths if lengths.ndim else lengths[None])
+
+
+def target_arrays(
+    targets: Any, target_lengths: Any, items: int, single: bool
+) -> tuple[Described, Described | None]:
+    """Return padded or flat targets, and their lengths."""
+    lengths = length_array(target_lengths, "target_lengths")
+    if type(targets) is not np.ndarray or targets.dtype.kind == "O":
+        if _is_list_of_sequences(targets):
+            return _flatten(targets, lengths, items)
+    labels = integers(targets, "targets")
+    return describe(labels[None] if single and labels.ndim == 1 else labels), lengths
+
+
+def _is_list_of_sequences(targets: Any) -> bool:
+    if not isinstance(targets, list | tuple | np.ndarray) or getattr(targets, "ndim", 1) != 1:
+        return False
+    return (
+        len(targets) > 0 and hasattr(targets[0], "__len__") and getattr(targets[0], "ndim", 1) > 0
+    )
+
+
+def _flatten(
+    targets: Sequence[Any], lengths: Described | None, items: int
+) -> tuple[Described, Described]:
+    if len(targets) != items:
+        raise ValueError(f"targets has {len(targets)} items, and scores has {items}")
+    if lengths is not None and lengths[0].shape != (items,):
+        raise ValueError(f"target_lengths has the shape {lengths[0].shape} for {items} items")
+    rows = []
+    for item, target in enumerate(targets):
+        row = integers(target, f"targets: item {item}")
+        if row.ndim != 1:
+            raise ValueError(f"targets: item {item} has the shape {row.shape}, not one axis")
+        length = len(row) if lengths is None else int(lengths[0][item])
+        if not 0 <= length <= len(row):
+            raise ValueError(
+                f"target_lengths: item {item} has the length {length}, "
+                f"outside 0 to the {len(row)} labels of its target"
+            )
+        if row.dtype == np.uint64:
+            check_fits_int64(row[:length].tolist(), f"targets: item {item}")
+        rows.append(row[:length])
+    flat = np.concatenate(rows, dtype=np.int64)
+    return describe(flat), describe(np.array([len(row) for row in rows], np.int64))

@@ -1,0 +1,118 @@
+"""The CTC loss."""
+
+import enum
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._arguments import Kind, count_or_default, integer, kind_code
+from ._arrays import can_write_directly, describe, float_dtype, float_name, output_for
+from ._batch import batch_major, length_array, score_array, target_arrays
+from ._plan import LossPlan
+from ._record import Record
+
+
+class Status(enum.IntEnum):
+    """What became of one item. It never affects another."""
+
+    __module__ = "ctckit"
+
+    OK = 0
+    INFEASIBLE = 1
+    """No path has any probability: too few frames, or a needed class is forbidden."""
+    BAD_NUMBER = 2
+    """A valid frame holds NaN, +inf or a negative probability, or logits that are all -inf."""
+    BAD_ARGUMENT = 3
+    """A bad label or length, where the call cannot be refused. The CPU always refuses."""
+
+
+@dataclass(eq=False)
+class LossResult(Record):
+    """What `ctc_loss` returns. For one item, `loss` is a scalar and `status` a `Status`."""
+
+    loss: Any
+    """[B]: float64 for float64 scores, and otherwise float32."""
+    grad: Any
+    """Shaped as the scores, or None with `grad=False`."""
+    status: Any
+    """[B]: int32 values of `Status`."""
+
+
+def ctc_loss(
+    scores: Any,
+    targets: Any,
+    input_lengths: Any = None,
+    target_lengths: Any = None,
+    *,
+    blank: int = 0,
+    kind: Kind = "logits",
+    time_major: bool = False,
+    grad: bool = True,
+    softmax_grad: bool = False,
+    zero_infinity: bool = False,
+    out: Any = None,
+    out_dtype: Any = None,
+    threads: int | None = None,
+    plan: LossPlan | None = None,
+) -> LossResult:
+    """Compute each item's CTC loss, and its derivative by the scores as given.
+
+    Args:
+        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C].
+        targets: Padded [B,Lmax], or flat with `target_lengths`, or a list of sequences.
+        input_lengths: Frames of each item. Those past it are never read, and their gradient is 0.
+        target_lengths: Labels of each item. Those past it are never read.
+        blank: The blank's class. Negative counts from the end.
+        kind: "logits" fuses the softmax. "log_probs" and "probs" are used as given.
+        time_major: Whether the first axis of `scores` is time.
+        grad: False skips the backward work.
+        softmax_grad: Give p - posterior for every kind, as PyTorch does.
+        zero_infinity: Give an infeasible item the loss 0, not infinity.
+        out: Receives the gradient. It may be `scores` itself.
+        out_dtype: The gradient's type. The default is that of `scores`.
+        threads: The most threads to use. The default is the plan's, or that of `info()`.
+        plan: From `plan_ctc_loss`. Without one, the call plans for its own lengths.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, before anything is written.
+        MemoryError: If the workspace cannot be allocated.
+    """
+    values = score_array(scores)
+    by_item = batch_major(values, time_major)
+    items, single = len(by_item[0]), values.ndim == 2
+    labels, label_counts = target_arrays(targets, target_lengths, items, single)
+    if plan is not None and not isinstance(plan, LossPlan):
+        raise TypeError(f"plan is a {type(plan).__name__}, and must be a LossPlan")
+    dtype = values.dtype if out_dtype is None else float_dtype(float_name(out_dtype, "out_dtype"))
+    if out is not None and not grad:
+        raise ValueError("out is given, but grad=False computes nothing to put in it")
+
+    gradient = destination = None if out is None else output_for(out, values, dtype)
+    if grad and (destination is None or not can_write_directly(destination, values)):
+        gradient = np.empty(values.shape, dtype)
+    loss = np.empty(items, np.float64 if values.itemsize == 8 else np.float32)
+    status = np.empty(items, np.int32)
+    _core.ctc_loss(
+        by_item,
+        labels,
+        length_array(input_lengths, "input_lengths"),
+        label_counts,
+        describe(loss),
+        None if gradient is None else batch_major(gradient, time_major),
+        describe(status),
+        integer(blank, "blank"),
+        kind_code(kind),
+        bool(softmax_grad),
+        bool(zero_infinity),
+        count_or_default(threads, "threads"),
+        None if plan is None else plan._fields,
+    )
+    if destination is not None:
+        if gradient is not destination:
+            destination[...] = gradient
+        gradient = out
+    if single:
+        return LossResult(loss[0], gradient, Status(status.item()))
+    return LossResult(loss, gradient, status)

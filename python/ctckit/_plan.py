@@ -1,0 +1,303 @@
+"""Plans for the loss: making them, and their stored form."""
+
+import json
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+from . import _core
+from ._arguments import KINDS, Kind, count_or_default, integer, kind_code
+from ._arrays import TYPE_NAMES, float_name
+from ._record import check_version
+
+_FORMAT = "ctckit.LossPlan"
+_FORMAT_VERSION = 1
+_SPLITS = {"parallel": ("batch", "time", "label"), "serial": ("batch", "time")}
+_YES, _NO = 1, 2
+_MAX_THREADS = 1024
+_ANY_MEMORY = 2**64 - 1
+
+
+class _Fields(NamedTuple):
+    """The problem and the choices of a `ctck_loss_plan`. A choice of 0 is open."""
+
+    batch: int
+    max_time: int
+    max_label: int
+    classes: int
+    dtype: int
+    out_dtype: int
+    kind: int
+    partials: int
+    parallel_batch: int = 0
+    parallel_time: int = 0
+    parallel_label: int = 0
+    serial_batch: int = 0
+    serial_time: int = 0
+    levels: int = 0
+    reduced_classes: int = 0
+
+
+class LossPlan:
+    """How a loss is computed. `plan_ctc_loss` makes one, and `print` shows it.
+
+    It serves any call with its C, kind and types that is no larger in B, T and L, from any thread.
+    Two plans are equal if they have the same problem and choices.
+    """
+
+    __module__ = "ctckit"
+    __slots__ = ("_fields", "_seconds", "_workspace_bytes")
+
+    _fields: _Fields
+    _workspace_bytes: int
+    _seconds: float
+
+    def __init__(self) -> None:
+        raise TypeError("a LossPlan comes from plan_ctc_loss or LossPlan.from_json")
+
+    def _complete(
+        self,
+        wanted: _Fields,
+        threads: int,
+        limit: int,
+        proportion: float = 1,
+        measure: bool = False,
+    ) -> Self:
+        fields, self._workspace_bytes, self._seconds = _core.plan_ctc_loss(
+            wanted, threads, limit, proportion, measure
+        )
+        self._fields = _Fields(*fields)
+        return self
+
+    @property
+    def workspace_bytes(self) -> int:
+        """All memory beyond the inputs and the outputs."""
+        return self._workspace_bytes
+
+    @property
+    def estimated_seconds(self) -> float:
+        """The time of a call of the full size: modelled, or with `measure=True` measured."""
+        return self._seconds
+
+    @property
+    def threads(self) -> int:
+        """The product of the parallel splits."""
+        return math.prod(self.parallel.values())
+
+    @property
+    def parallel(self) -> dict[str, int]:
+        """Workers by "batch", "time" and "label"."""
+        return self._splits("parallel")
+
+    @property
+    def serial(self) -> dict[str, int]:
+        """Groups of items by "batch", and segments of frames by "time"."""
+        return self._splits("serial")
+
+    @property
+    def reduced_classes(self) -> bool:
+        """Whether the target's classes are first gathered into a compact array."""
+        return self._fields.reduced_classes == _YES
+
+    def _splits(self, group: str) -> dict[str, int]:
+        return {axis: getattr(self._fields, f"{group}_{axis}") for axis in _SPLITS[group]}
+
+    def __str__(self) -> str:
+        return _core.describe_loss_plan(self._fields, self._seconds)
+
+    def __repr__(self) -> str:
+        return f"LossPlan.from_json({self.to_json()!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return self._fields == other._fields if isinstance(other, LossPlan) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._fields)
+
+    def to_json(self) -> str:
+        """Return the plan as text that every later release reads."""
+        fields = self._fields
+        problem = {
+            **dict(zip(fields._fields[:4], fields[:4], strict=True)),
+            "dtype": TYPE_NAMES[fields.dtype],
+            "out_dtype": TYPE_NAMES[fields.out_dtype] if fields.out_dtype else None,
+            "grad": bool(fields.out_dtype),
+            "kind": KINDS[fields.kind],
+            "partials": TYPE_NAMES[fields.partials],
+        }
+        return json.dumps(
+            {
+                "format": _FORMAT,
+                "version": _FORMAT_VERSION,
+                "problem": problem,
+                "parallel": self.parallel,
+                "serial": self.serial,
+                "levels": fields.levels,
+                "reduced_classes": self.reduced_classes,
+                "estimated_seconds": self._seconds,
+            }
+        )
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read what `to_json` wrote. The plan is kept as it is, whatever this machine has."""
+        plan = cls.__new__(cls)
+        plan.__setstate__(text)
+        return plan
+
+    def __getstate__(self) -> str:
+        return self.to_json()
+
+    def __setstate__(self, text: str | bytes) -> None:
+        stored = _json_object(text, "the plan")
+        if stored.pop("format", None) != _FORMAT:
+            raise ValueError(f'the plan lacks "format": "{_FORMAT}"')
+        check_version(stored.pop("version", None), _FORMAT_VERSION, "the plan")
+        try:
+            seconds = float(stored.pop("estimated_seconds"))
+            levels = min(count_or_default(stored.pop("levels"), "levels"), 2**31 - 1)
+            fields = _problem(**stored.pop("problem"))._replace(levels=levels, **_choices(stored))
+        except KeyError as error:
+            raise ValueError(f"the plan lacks {error}") from None
+        except (TypeError, OverflowError) as error:
+            raise ValueError(f"the plan is damaged: {error}") from None
+        for name, value in zip(fields._fields[8:], fields[8:], strict=True):
+            if not value:
+                raise ValueError(f"the plan lacks the choice {name}")
+        if not 0 < seconds < math.inf:
+            raise ValueError(f"the plan is damaged: estimated_seconds is {seconds}")
+        self._complete(fields, _MAX_THREADS, _ANY_MEMORY)
+        self._seconds = seconds
+
+
+def _json_object(text: str | bytes, name: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{name} is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise ValueError(f"{name} must be a JSON object")
+    return value
+
+
+def _problem(
+    batch: int,
+    max_time: int,
+    max_label: int,
+    classes: int,
+    dtype: Any,
+    out_dtype: Any,
+    kind: Kind,
+    grad: bool,
+    partials: Any,
+) -> _Fields:
+    type_in = TYPE_NAMES.index(float_name(dtype, "dtype"))
+    type_out = (
+        type_in if out_dtype is None else TYPE_NAMES.index(float_name(out_dtype, "out_dtype"))
+    )
+    try:
+        stored = 0 if partials is None else TYPE_NAMES.index(float_name(partials, "partials"))
+    except TypeError:
+        raise ValueError(
+            f"partials is {partials!r}, and must be float16, float32 or float64"
+        ) from None
+    return _Fields(
+        integer(batch, "batch"),
+        integer(max_time, "max_time"),
+        integer(max_label, "max_label"),
+        integer(classes, "classes"),
+        type_in,
+        type_out if grad else 0,
+        kind_code(kind),
+        stored,
+    )
+
+
+def _choices(constraints: Mapping[str, Any]) -> dict[str, int]:
+    """Turn constraints into fields."""
+    choices = {}
+    for key, value in constraints.items():
+        if key == "reduced_classes":
+            if not isinstance(value, bool):
+                raise ValueError(f"reduced_classes is {value!r}, and must be true or false")
+            choices[key] = _YES if value else _NO
+        elif key not in _SPLITS:
+            raise ValueError(f"unknown key {key!r}: there are parallel, serial and reduced_classes")
+        elif not isinstance(value, Mapping):
+            raise ValueError(
+                f"{key} is {value!r}, and must map {', '.join(_SPLITS[key])} to counts"
+            )
+        else:
+            for axis, parts in value.items():
+                name = f"{key}.{axis}"
+                if axis not in _SPLITS[key]:
+                    raise ValueError(f"unknown key {name!r}: {key} has {', '.join(_SPLITS[key])}")
+                if isinstance(parts, bool) or not isinstance(parts, numbers.Integral):
+                    raise ValueError(f"{name} is {parts!r}, and must be an integer")
+                choices[f"{key}_{axis}"] = count_or_default(parts, name)
+    return choices
+
+
+def plan_ctc_loss(
+    batch: int,
+    max_time: int,
+    max_label: int,
+    classes: int,
+    *,
+    dtype: Any = "float32",
+    out_dtype: Any = None,
+    kind: Kind = "logits",
+    grad: bool = True,
+    partials: str | None = None,
+    threads: int | None = None,
+    memory_limit: int | None = None,
+    memory_proportion: float = 0.6,
+    constraints: Mapping[str, Any] | str | None = None,
+    measure: bool = False,
+) -> LossPlan:
+    """Find the plan of least estimated time that fits, then least workspace, then fewest threads.
+
+    Args:
+        batch, max_time, max_label, classes: B, T, L and C of the largest call.
+        dtype, out_dtype, kind, grad: As they will be in `ctc_loss`.
+        partials: The precision of the stored lattice: "float16", "float32" or "float64". The
+            default is float64 for float64 scores, and otherwise float32.
+        threads: The most to use. It may be more than this machine has.
+        memory_limit: The most workspace, in bytes.
+        memory_proportion: Without a limit, the share of the machine's or container's memory.
+        constraints: A dict or JSON text that fixes choices, as in
+            `{"parallel": {"label": 2}, "serial": {"time": 8}, "reduced_classes": False}`.
+        measure: Time the best few plans on made-up input of this size, and keep the fastest.
+
+    Raises:
+        ValueError: If no plan fits. It names the constraint, or the least workspace that would do.
+    """
+    wanted = _problem(batch, max_time, max_label, classes, dtype, out_dtype, kind, grad, partials)
+    if isinstance(constraints, str | bytes):
+        constraints = _json_object(constraints, "constraints")
+    if constraints is not None:
+        if not isinstance(constraints, Mapping):
+            raise TypeError(f"constraints is {constraints!r}, and must be a dict or JSON text")
+        wanted = wanted._replace(**_choices(constraints))
+    if not isinstance(memory_proportion, numbers.Real | float):
+        raise TypeError(f"memory_proportion is {memory_proportion!r}, and must be a number")
+    if memory_proportion == 0:  # To the C library, that means its default.
+        raise ValueError("memory_proportion is 0, and must be above 0 and at most 1")
+    return LossPlan.__new__(LossPlan)._complete(
+        wanted,
+        count_or_default(threads, "threads"),
+        _limit_in_bytes(memory_limit),
+        memory_proportion,
+        bool(measure),
+    )
+
+
+def _limit_in_bytes(limit: float | None) -> int:
+    if limit is None:
+        return 0
+    if isinstance(limit, bool) or not isinstance(limit, numbers.Real):
+        raise TypeError(f"memory_limit is {limit!r}, and must be a number of bytes")
+    if not limit >= 0:
+        raise ValueError(f"memory_limit is {limit}, and must be at least 0")
+    return int(max(min(limit, _ANY_MEMORY), 1))  # No plan fits one byte, as none fits zero.

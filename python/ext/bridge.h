@@ -1,0 +1,32 @@
+/* What each function of the extension needs: arrays, a context, and errors. */
+#pragma once
+
+#include <Python.h>
+#include <pthread.h>
+
+#include "ctckit.h"
+
+/* An argument that is None, or a pair of an object with a buffer and its ctck_type. */
+typedef struct {
+    Py_buffer buffer;
+    ctck_array array;
+    const ctck_array *given; /* Null for None. */
+} array_argument;
+
+/* A converter for "O&". The argument starts zeroed, and is released whatever happens. */
+int convert_array(PyObject *object, void *argument);
+void release_arrays(array_argument *arguments, int count);
+
+/* The time between releasing the GIL and taking it back. Signals still cancel the call. */
+typedef struct {
+    ctck_context context;
+    PyThreadState *state;
+    pthread_t caller;
+    double last_check;
+} released_call;
+
+void begin_call(released_call *call, long long threads);
+
+/* Returns 0, or -1 with an exception set. */
+int end_call(released_call *call, ctck_status status);
+int raise_for(ctck_status status);

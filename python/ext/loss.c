@@ -1,0 +1,72 @@
+/* The loss and its plans. A plan crosses as a tuple of its problem and its choices. */
+#include "functions.h"
+
+#define PLAN_FORMAT "LLLLiiiiLLLLLii"
+
+static int convert_plan(PyObject *object, void *argument) {
+    ctck_loss_plan *plan = argument;
+    if (object == Py_None)
+        return 1;
+    plan->size = sizeof *plan;
+    return PyArg_ParseTuple(object, PLAN_FORMAT, &plan->batch, &plan->max_time, &plan->max_label,
+                            &plan->classes, &plan->type, &plan->grad_type, &plan->kind,
+                            &plan->partials, &plan->parallel_batch, &plan->parallel_time,
+                            &plan->parallel_label, &plan->serial_batch, &plan->serial_time,
+                            &plan->levels, &plan->reduced_classes);
+}
+
+PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
+    (void)module;
+    enum { SCORES, TARGETS, INPUT_LENGTHS, TARGET_LENGTHS, LOSS, GRAD, STATUS, ARRAYS };
+    array_argument a[ARRAYS] = {0};
+    ctck_loss_options options = CTCK_INIT(ctck_loss_options);
+    ctck_loss_plan plan = {0};
+    long long threads;
+    int failed = !PyArg_ParseTuple(
+        arguments, "O&O&O&O&O&O&O&LihhLO&", convert_array, &a[SCORES], convert_array, &a[TARGETS],
+        convert_array, &a[INPUT_LENGTHS], convert_array, &a[TARGET_LENGTHS], convert_array,
+        &a[LOSS], convert_array, &a[GRAD], convert_array, &a[STATUS], &options.blank, &options.kind,
+        &options.softmax_grad, &options.zero_infinity, &threads, convert_plan, &plan);
+    if (!failed) {
+        options.plan = plan.size ? &plan : NULL;
+        released_call call;
+        begin_call(&call, threads);
+        failed = end_call(&call,
+                          ctck_ctc_loss(&call.context, &options, a[SCORES].given, a[TARGETS].given,
+                                        a[INPUT_LENGTHS].given, a[TARGET_LENGTHS].given,
+                                        a[LOSS].given, a[GRAD].given, a[STATUS].given));
+    }
+    release_arrays(a, ARRAYS);
+    return failed ? NULL : Py_NewRef(Py_None);
+}
+
+PyObject *core_plan_ctc_loss(PyObject *module, PyObject *arguments) {
+    (void)module;
+    ctck_loss_plan plan = {0};
+    ctck_plan_options options = CTCK_INIT(ctck_plan_options);
+    long long threads;
+    unsigned long long limit;
+    if (!PyArg_ParseTuple(arguments, "O&LKdL", convert_plan, &plan, &threads, &limit,
+                          &options.memory_proportion, &options.measure))
+        return NULL;
+    options.memory_limit = (size_t)limit;
+    released_call call;
+    begin_call(&call, threads);
+    if (end_call(&call, ctck_plan_ctc_loss(&call.context, &options, &plan)) < 0)
+        return NULL;
+    return Py_BuildValue("(" PLAN_FORMAT ")Kd", plan.batch, plan.max_time, plan.max_label,
+                         plan.classes, plan.type, plan.grad_type, plan.kind, plan.partials,
+                         plan.parallel_batch, plan.parallel_time, plan.parallel_label,
+                         plan.serial_batch, plan.serial_time, plan.levels, plan.reduced_classes,
+                         (unsigned long long)plan.workspace_bytes, plan.estimated_seconds);
+}
+
+PyObject *core_describe_loss_plan(PyObject *module, PyObject *arguments) {
+    (void)module;
+    ctck_loss_plan plan = {0};
+    char text[2048];
+    if (!PyArg_ParseTuple(arguments, "O&d", convert_plan, &plan, &plan.estimated_seconds) ||
+        raise_for(ctck_describe_loss_plan(&plan, text, sizeof text)) < 0)
+        return NULL;
+    return PyUnicode_FromString(text);
+}

@@ -1,0 +1,159 @@
+#include "base/array.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/status.h"
+
+static ctck_array packed(const void *data, ctck_type type, int rank, const int64_t *shape) {
+    ctck_array array = {.data = (void *)data, .type = type, .rank = rank};
+    uint64_t stride = 1; /* A shape that overflows this is refused when it is used. */
+    for (int axis = rank - 1; axis >= 0; axis--) {
+        array.shape[axis] = shape[axis];
+        array.strides[axis] = (int64_t)stride;
+        stride *= (uint64_t)shape[axis];
+    }
+    return array;
+}
+
+ctck_array ctck_array_1d(const void *data, ctck_type type, int64_t n0) {
+    return packed(data, type, 1, &n0);
+}
+
+ctck_array ctck_array_2d(const void *data, ctck_type type, int64_t n0, int64_t n1) {
+    return packed(data, type, 2, (int64_t[]){n0, n1});
+}
+
+ctck_array ctck_array_3d(const void *data, ctck_type type, int64_t n0, int64_t n1, int64_t n2) {
+    return packed(data, type, 3, (int64_t[]){n0, n1, n2});
+}
+
+const char *ctck_type_name(int type) {
+    static const char *const names[] = {"none",   "float16", "bfloat16", "float32", "float64",
+                                        "int8",   "int16",   "int32",    "int64",   "uint8",
+                                        "uint16", "uint32",  "uint64"};
+    return type >= 0 && type <= CTCK_UINT64 ? names[type] : "unknown";
+}
+
+static bool is_empty(const ctck_array *array) {
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->shape[axis] == 0)
+            return true;
+    return false;
+}
+
+/* The bytes that an array covers, counted from its data. False if they pass any address space. */
+static bool find_extent(const ctck_array *array, ctck_range *extent) {
+    const int64_t most = INT64_C(1) << 57;
+    int64_t bytes = type_bytes(array->type);
+    *extent = (ctck_range){0, bytes};
+    for (int axis = 0; axis < array->rank; axis++) {
+        int64_t reach;
+        if (__builtin_mul_overflow(array->shape[axis] - 1, array->strides[axis], &reach) ||
+            reach > most || reach < -most)
+            return false;
+        *(reach < 0 ? &extent->begin : &extent->end) += reach * bytes;
+    }
+    return true;
+}
+
+ctck_status ctck_check_array(const ctck_array *array, const char *name, int rank, unsigned types) {
+    if (!array)
+        return FAIL(CTCK_ERROR_VALUE, "%s is null", name);
+    if (array->device != CTCK_DEVICE_CPU)
+        return FAIL(CTCK_ERROR_TYPE, "%s is on device %d, and this build runs on the CPU alone",
+                    name, array->device);
+    if (array->type < 0 || array->type > CTCK_UINT64 || !(types & ONLY(array->type)))
+        return FAIL(CTCK_ERROR_TYPE, "%s has type %s, and must be %s", name,
+                    ctck_type_name(array->type),
+                    types == FLOATING_TYPES  ? "float16, bfloat16, float32 or float64"
+                    : types == INTEGER_TYPES ? "of an integer type"
+                                             : ctck_type_name(__builtin_ctz(types)));
+    if (array->rank != rank)
+        return FAIL(CTCK_ERROR_VALUE, "%s has %d axes, and must have %d", name, array->rank, rank);
+    for (int axis = 0; axis < rank; axis++)
+        if (array->shape[axis] < 0)
+            return FAIL(CTCK_ERROR_VALUE, "%s has the length %" PRId64 " on axis %d", name,
+                        array->shape[axis], axis);
+    if (is_empty(array))
+        return CTCK_OK;
+    if (!array->data || (uintptr_t)array->data & (uintptr_t)(type_bytes(array->type) - 1))
+        return FAIL(CTCK_ERROR_VALUE, "%s has data that is null, or not aligned to its type", name);
+    ctck_range extent;
+    if (!find_extent(array, &extent))
+        return FAIL(CTCK_ERROR_VALUE, "%s has strides that reach past any memory", name);
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_shaped(const ctck_array *array, const char *name, int rank, unsigned types,
+                              const int64_t *shape) {
+    TRY(ctck_check_array(array, name, rank, types));
+    for (int axis = 0; axis < rank; axis++)
+        if (array->shape[axis] != shape[axis])
+            return FAIL(CTCK_ERROR_VALUE,
+                        "%s has the length %" PRId64 " on axis %d, where scores has %" PRId64, name,
+                        array->shape[axis], axis, shape[axis]);
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_rows(const ctck_array *array, const char *name) {
+    int last = array->rank - 1;
+    if (array->strides[last] != 1 && array->shape[last] > 1 && !is_empty(array))
+        return FAIL(CTCK_ERROR_VALUE, "%s has the stride %" PRId64 " between classes, not 1", name,
+                    array->strides[last]);
+    return CTCK_OK;
+}
+
+/* Each axis must step over all that the axes of smaller stride cover. */
+ctck_status ctck_check_writable(const ctck_array *array, const char *name) {
+    if (is_empty(array))
+        return CTCK_OK;
+    for (int axis = 0; axis < array->rank; axis++) {
+        if (array->shape[axis] == 1)
+            continue;
+        int64_t stride = llabs(array->strides[axis]), covered = 0;
+        for (int other = 0; other < array->rank; other++)
+            if (other != axis && array->shape[other] > 1 && llabs(array->strides[other]) <= stride)
+                covered += (array->shape[other] - 1) * llabs(array->strides[other]);
+        if (stride <= covered)
+            return FAIL(CTCK_ERROR_VALUE, "%s overlaps itself along axis %d", name, axis);
+    }
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_apart(const ctck_array *a, const char *a_name, const ctck_array *b,
+                             const char *b_name) {
+    ctck_range of_a, of_b;
+    if (!a || !b || is_empty(a) || is_empty(b) || !find_extent(a, &of_a) || !find_extent(b, &of_b))
+        return CTCK_OK;
+    int64_t apart = (int64_t)((uintptr_t)b->data - (uintptr_t)a->data);
+    if (apart < of_a.end - of_b.begin && apart > of_a.begin - of_b.end)
+        return FAIL(CTCK_ERROR_VALUE, "%s overlaps %s in memory", a_name, b_name);
+    return CTCK_OK;
+}
+
+bool ctck_same_view(const ctck_array *a, const ctck_array *b) {
+    for (int axis = 0; axis < a->rank; axis++)
+        if (a->shape[axis] > 1 && a->strides[axis] != b->strides[axis])
+            return false;
+    return a->data == b->data && type_bytes(a->type) == type_bytes(b->type);
+}
+
+ctck_digits ctck_integer_text(const ctck_array *array, int64_t offset) {
+    ctck_digits digits;
+    if (array->type == CTCK_UINT64)
+        (void)snprintf(digits.text, sizeof digits.text, "%" PRIu64,
+                       ((const uint64_t *)array->data)[offset]);
+    else
+        (void)snprintf(digits.text, sizeof digits.text, "%" PRId64, integer_at(array, offset));
+    return digits;
+}
+
+void ctck_fill_rows(ctck_rows rows, ctck_range which, int64_t length, bool nan) {
+    /* All ones is a quiet NaN in each floating type. */
+    for (int64_t row = which.begin; row < which.end; row++)
+        memset(rows.data + row * rows.stride, nan ? 0xff : 0,
+               (size_t)(length * type_bytes(rows.type)));
+}

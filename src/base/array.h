@@ -1,0 +1,94 @@
+/* Element types, and the checks that every array descriptor passes. */
+#pragma once
+
+#include "base/sizes.h"
+#include "ctckit.h"
+
+static inline bool is_floating(int type) { return type >= CTCK_FLOAT16 && type <= CTCK_FLOAT64; }
+static inline bool is_integer(int type) { return type >= CTCK_INT8 && type <= CTCK_UINT64; }
+
+/* `type` is floating or integer. */
+static inline int64_t type_bytes(int type) {
+    if (is_integer(type))
+        return INT64_C(1) << ((type - CTCK_INT8) % 4);
+    return type == CTCK_FLOAT64 ? 8 : type == CTCK_FLOAT32 ? 4 : 2;
+}
+
+const char *ctck_type_name(int type);
+
+/* Sets of types. */
+#define ONLY(type) (1u << (type))
+#define FLOATING_TYPES (ONLY(CTCK_FLOAT64 + 1) - ONLY(CTCK_FLOAT16))
+#define INTEGER_TYPES (ONLY(CTCK_UINT64 + 1) - ONLY(CTCK_INT8))
+
+/* The array is on the CPU, has this rank and one of these types, and can be addressed. */
+ctck_status ctck_check_array(const ctck_array *array, const char *name, int rank, unsigned types);
+
+/* As ctck_check_array, with this shape. */
+ctck_status ctck_check_shaped(const ctck_array *array, const char *name, int rank, unsigned types,
+                              const int64_t *shape);
+
+/* The last axis is packed, as the row kernels need. */
+ctck_status ctck_check_rows(const ctck_array *array, const char *name);
+
+/* No two elements of an output share an address. */
+ctck_status ctck_check_writable(const ctck_array *array, const char *name);
+
+/* The address ranges of two arrays do not meet. Either may be null. */
+ctck_status ctck_check_apart(const ctck_array *a, const char *a_name, const ctck_array *b,
+                             const char *b_name);
+
+/* Two arrays of one shape are the same elements. */
+bool ctck_same_view(const ctck_array *a, const ctck_array *b);
+
+/* The element at this offset, of an integer array. A uint64 past INT64_MAX reads as INT64_MAX. */
+static inline int64_t integer_at(const ctck_array *array, int64_t offset) {
+    const void *data = array->data;
+    switch (array->type) {
+    case CTCK_INT8:
+        return ((const int8_t *)data)[offset];
+    case CTCK_INT16:
+        return ((const int16_t *)data)[offset];
+    case CTCK_INT32:
+        return ((const int32_t *)data)[offset];
+    case CTCK_INT64:
+        return ((const int64_t *)data)[offset];
+    case CTCK_UINT8:
+        return ((const uint8_t *)data)[offset];
+    case CTCK_UINT16:
+        return ((const uint16_t *)data)[offset];
+    case CTCK_UINT32:
+        return ((const uint32_t *)data)[offset];
+    default:
+        return ((const int64_t *)data)[offset] < 0 ? INT64_MAX : ((const int64_t *)data)[offset];
+    }
+}
+
+typedef struct {
+    char text[24];
+} ctck_digits;
+
+/* The same element exactly, for a message. */
+ctck_digits ctck_integer_text(const ctck_array *array, int64_t offset);
+
+/* Rows of floating-point numbers, each one packed. */
+typedef struct {
+    char *data;
+    int64_t stride; /* In bytes. */
+    int type;
+} ctck_rows;
+
+/* The frames of one item of a [B, T, C] array that is not empty. */
+static inline ctck_rows rows_of_item(const ctck_array *array, int64_t item) {
+    int64_t bytes = type_bytes(array->type);
+    return (ctck_rows){(char *)array->data + item * array->strides[0] * bytes,
+                       array->shape[1] > 1 ? array->strides[1] * bytes : 0, array->type};
+}
+
+static inline ctck_rows rows_from(ctck_rows rows, int64_t first) {
+    rows.data += first * rows.stride;
+    return rows;
+}
+
+/* Fills these rows with zeros, or with NaN. */
+void ctck_fill_rows(ctck_rows rows, ctck_range which, int64_t length, bool nan);

@@ -1,0 +1,116 @@
+#include "base/batch.h"
+
+#include <inttypes.h>
+
+#include "base/status.h"
+
+ctck_status ctck_check_count(int64_t value, const char *name, int64_t least, int64_t most) {
+    if (value < least)
+        return FAIL(CTCK_ERROR_VALUE, "%s is %" PRId64 ", and must be at least %" PRId64, name,
+                    value, least);
+    if (value > most)
+        return FAIL(CTCK_ERROR_VALUE, "%s is %" PRId64 ", past the limit of %" PRId64, name, value,
+                    most);
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_kind(int kind) {
+    if (kind < CTCK_LOGITS || kind > CTCK_PROBS)
+        return FAIL(CTCK_ERROR_VALUE, "kind is %d, which is no ctck_kind", kind);
+    return CTCK_OK;
+}
+
+const char *ctck_kind_name(int kind) {
+    return kind == CTCK_LOGITS ? "logits" : kind == CTCK_LOG_PROBS ? "log_probs" : "probs";
+}
+
+/* Each length is within [0, room]. Finds the largest and the sum. */
+static ctck_status check_lengths(const ctck_array *lengths, const char *name, int64_t items,
+                                 int64_t room, const char *room_name, int64_t *largest,
+                                 int64_t *sum) {
+    TRY(ctck_check_array(lengths, name, 1, INTEGER_TYPES));
+    if (lengths->shape[0] != items)
+        return FAIL(CTCK_ERROR_VALUE, "%s has %" PRId64 " entries for %" PRId64 " items", name,
+                    lengths->shape[0], items);
+    *largest = *sum = 0;
+    for (int64_t item = 0; item < items; item++) {
+        int64_t offset = item * lengths->strides[0], length = integer_at(lengths, offset);
+        if (length < 0 || length > room)
+            return FAIL(CTCK_ERROR_VALUE,
+                        "%s: item %" PRId64 " has the length %s, outside 0 to the %" PRId64 " %s",
+                        name, item, ctck_integer_text(lengths, offset).text, room, room_name);
+        TRY(ctck_check_count(length, name, 0, MAX_LENGTH));
+        *largest = max64(*largest, length);
+        *sum += length;
+    }
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_scores(ctck_batch *batch, const ctck_array *scores,
+                              const ctck_array *input_lengths, int64_t blank, int kind) {
+    TRY(ctck_check_kind(kind));
+    TRY(ctck_check_array(scores, "scores", 3, FLOATING_TYPES));
+    int64_t items = scores->shape[0], frames = scores->shape[1], classes = scores->shape[2], sum;
+    TRY(ctck_check_count(items, "the number of items in scores", 0, MAX_LENGTH));
+    TRY(ctck_check_count(frames, "the number of frames in scores", 0, MAX_LENGTH));
+    TRY(ctck_check_count(classes, "the number of classes in scores", 1, MAX_CLASSES));
+    TRY(ctck_check_rows(scores, "scores"));
+    if (blank < -classes || blank >= classes)
+        return FAIL(CTCK_ERROR_VALUE, "blank is %" PRId64 ", and scores has %" PRId64 " classes",
+                    blank, classes);
+    *batch = (ctck_batch){.scores = scores,
+                          .input_lengths = input_lengths,
+                          .items = items,
+                          .classes = classes,
+                          .blank = blank < 0 ? blank + classes : blank,
+                          .kind = kind,
+                          .max_frames = frames};
+    if (!input_lengths)
+        return CTCK_OK;
+    return check_lengths(input_lengths, "input_lengths", items, frames, "frames of scores",
+                         &batch->max_frames, &sum);
+}
+
+static ctck_status check_labels(const ctck_batch *batch) {
+    for (int64_t item = 0, before = 0; item < batch->items; item++) {
+        int64_t labels = labels_of(batch, item);
+        for (int64_t position = 0; position < labels; position++) {
+            int64_t offset = label_offset(batch, item, before, position);
+            int64_t label = integer_at(batch->targets, offset);
+            if (label < 0 || label >= batch->classes || label == batch->blank)
+                return FAIL(CTCK_ERROR_VALUE,
+                            "targets: item %" PRId64 ", position %" PRId64
+                            " is %s, which is %s the %" PRId64 " classes",
+                            item, position, ctck_integer_text(batch->targets, offset).text,
+                            label == batch->blank ? "the blank among" : "out of range for",
+                            batch->classes);
+        }
+        before += labels;
+    }
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_targets(ctck_batch *batch, const ctck_array *targets,
+                               const ctck_array *target_lengths) {
+    bool flat = targets && targets->rank == 1;
+    TRY(ctck_check_array(targets, "targets", flat ? 1 : 2, INTEGER_TYPES));
+    if (!flat && targets->shape[0] != batch->items)
+        return FAIL(CTCK_ERROR_VALUE, "targets has %" PRId64 " items, and scores has %" PRId64,
+                    targets->shape[0], batch->items);
+    int64_t room = targets->shape[targets->rank - 1], sum = room;
+    batch->targets = targets;
+    batch->target_lengths = target_lengths;
+    batch->max_labels = room;
+    if (target_lengths)
+        TRY(check_lengths(target_lengths, "target_lengths", batch->items, room, "labels of targets",
+                          &batch->max_labels, &sum));
+    else if (flat && batch->items != 1 && room > 0)
+        return FAIL(CTCK_ERROR_VALUE, "flat targets for %" PRId64 " items need target_lengths",
+                    batch->items);
+    TRY(ctck_check_count(batch->max_labels, "the number of labels in targets", 0, MAX_LENGTH));
+    if (flat && sum != room)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "target_lengths add up to %" PRId64 ", and flat targets has %" PRId64 " labels",
+                    sum, room);
+    return check_labels(batch);
+}

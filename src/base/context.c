@@ -1,0 +1,19 @@
+#include "base/context.h"
+
+#include "base/batch.h"
+#include "base/machine.h"
+#include "base/status.h"
+
+ctck_status ctck_read_context(ctck_context *ours, const ctck_context *theirs) {
+    TRY(ctck_read_struct(ours, sizeof *ours, theirs, "context"));
+    TRY(ctck_check_count(ours->threads, "threads", 0, MAX_THREADS));
+    if (!ours->allocate != !ours->release)
+        return FAIL(CTCK_ERROR_VALUE, "context needs both allocate and release, or neither");
+    if (!ours->workspace && ours->workspace_bytes)
+        return FAIL(CTCK_ERROR_VALUE, "context has workspace_bytes, and a null workspace");
+    return CTCK_OK;
+}
+
+int64_t ctck_context_threads(const ctck_context *context) {
+    return context->threads ? context->threads : ctck_default_threads();
+}

@@ -1,0 +1,10 @@
+/* Reading the caller's context. */
+#pragma once
+
+#include "ctckit.h"
+
+/* Copies and checks a context, which may be null. */
+ctck_status ctck_read_context(ctck_context *ours, const ctck_context *theirs);
+
+/* The context's number of threads, or the default. */
+int64_t ctck_context_threads(const ctck_context *context);

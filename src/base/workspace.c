@@ -1,0 +1,67 @@
+#include "base/workspace.h"
+
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "base/sizes.h"
+#include "base/status.h"
+
+#define HUGE_PAGE ((size_t)2 << 20)
+
+/* Our blocks are mappings that start with their own length, in the bytes that alignment skips. */
+typedef struct {
+    size_t bytes;
+} mapping;
+
+/* Fresh pages cost as much as the arithmetic on them, so one block outlives its call. */
+static _Atomic(mapping *) kept;
+
+static void unmap(mapping *block) {
+    if (block)
+        munmap(block, block->bytes);
+}
+
+static mapping *take_mapping(size_t bytes) {
+    mapping *block = atomic_exchange(&kept, NULL);
+    if (block && block->bytes >= bytes)
+        return block;
+    unmap(block);
+    /* Rounding lets a kept block serve the next, slightly larger batch too. */
+    if (bytes <= KEPT_WORKSPACE_BYTES)
+        bytes = (bytes + HUGE_PAGE / 8 - 1) & ~(HUGE_PAGE / 8 - 1);
+    block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED)
+        return NULL;
+#ifdef MADV_HUGEPAGE
+    if (bytes >= HUGE_PAGE)
+        madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+    block->bytes = bytes;
+    return block;
+}
+
+ctck_status ctck_acquire_workspace(const ctck_context *context, size_t bytes,
+                                   ctck_workspace *workspace) {
+    char *start = context->workspace;
+    workspace->block = NULL;
+    if (start && context->workspace_bytes < bytes)
+        return FAIL(CTCK_ERROR_VALUE, "the workspace has %zu bytes, and this call needs %zu",
+                    context->workspace_bytes, bytes);
+    if (!start && bytes < SIZE_MAX)
+        start = workspace->block =
+            context->allocate ? context->allocate(context->user, bytes) : take_mapping(bytes);
+    if (!start)
+        return FAIL(CTCK_ERROR_MEMORY, "could not allocate a workspace of %zu bytes", bytes);
+    workspace->base = start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+    return CTCK_OK;
+}
+
+void ctck_release_workspace(const ctck_context *context, ctck_workspace workspace) {
+    mapping *block = workspace.block;
+    if (!block)
+        return;
+    if (context->release)
+        context->release(context->user, block);
+    else
+        unmap(block->bytes <= KEPT_WORKSPACE_BYTES ? atomic_exchange(&kept, block) : block);
+}

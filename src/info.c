@@ -1,0 +1,19 @@
+/* What this build is, and how it will run here. */
+#include "base/machine.h"
+#include "base/status.h"
+#include "simd/isa.h"
+
+ctck_status ctck_get_info(ctck_info *info) {
+    if (!info)
+        return FAIL(CTCK_ERROR_VALUE, "info is null");
+    ctck_info ours;
+    ctck_isa isa;
+    TRY(ctck_read_struct(&ours, sizeof ours, info, "info"));
+    TRY(ctck_choose_isa(&isa));
+    ours.version = CTCK_VERSION;
+    ours.isa = ctck_isa_name(isa);
+    ours.threads = (int32_t)ctck_default_threads();
+    ours.cuda = 0;
+    ctck_write_struct(info, &ours, sizeof ours);
+    return CTCK_OK;
+}

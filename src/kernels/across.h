@@ -1,0 +1,108 @@
+/* Reading and writing a few rows across: lane i of each vector belongs to row i. */
+#pragma once
+
+#include <math.h>
+
+#include "kernels/variant.h"
+
+/* Up to LANES rows. Lanes past the last row repeat it, so that no other memory is read. */
+typedef struct {
+    const char *row[LANES];
+} lane_rows;
+
+INLINE lane_rows rows_in_lanes(ctck_rows rows, int64_t count) {
+    lane_rows lanes;
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        lanes.row[i] = rows.data + min64(i, count - 1) * rows.stride;
+    return lanes;
+}
+
+typedef union {
+    uint16_t half[LANES];
+    float single[LANES];
+    double wide[LANES];
+} raw_lanes;
+
+/* One class of each row. */
+INLINE vreal load_class(int type, const lane_rows *rows, int64_t class) {
+    raw_lanes raw;
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        if (type == CTCK_FLOAT32)
+            raw.single[i] = ((const float *)rows->row[i])[class];
+        else if (type == CTCK_FLOAT64)
+            raw.wide[i] = ((const double *)rows->row[i])[class];
+        else
+            raw.half[i] = ((const uint16_t *)rows->row[i])[class];
+    }
+    return v_load_as(type, &raw, 0);
+}
+
+INLINE void store_class(int type, ctck_rows rows, int64_t count, int64_t class, vreal v) {
+    raw_lanes raw;
+    v_store_as(type, &raw, 0, v);
+    UNROLL
+    for (int i = 0; i < LANES; i++) {
+        if (i == count)
+            break;
+        void *row = rows.data + i * rows.stride;
+        if (type == CTCK_FLOAT32)
+            ((float *)row)[class] = raw.single[i];
+        else if (type == CTCK_FLOAT64)
+            ((double *)row)[class] = raw.wide[i];
+        else
+            ((uint16_t *)row)[class] = raw.half[i];
+    }
+}
+
+/* All classes, into a vector each. The last square overlaps the one before it. */
+INLINE void load_across(int type, const lane_rows *rows, int64_t classes, vreal *columns) {
+    if (classes < LANES) {
+        for (int64_t class = 0; class < classes; class ++)
+            columns[class] = load_class(type, rows, class);
+        return;
+    }
+    for (int64_t next = 0; next < classes; next += LANES) {
+        int64_t first = min64(next, classes - LANES);
+        if (type == REAL_TYPE) {
+            v_transpose(columns + first, (const real *const *)rows->row, first);
+        } else {
+            vreal square[LANES];
+            UNROLL
+            for (int i = 0; i < LANES; i++)
+                square[i] = v_load_as(type, rows->row[i], first);
+            v_transpose_strided(columns + first, square, 1);
+        }
+    }
+}
+
+/* The reverse, for the first `count` rows. */
+INLINE void store_across(int type, ctck_rows rows, int64_t count, int64_t classes,
+                         const vreal *columns) {
+    if (classes < LANES) {
+        for (int64_t class = 0; class < classes; class ++)
+            store_class(type, rows, count, class, columns[class]);
+        return;
+    }
+    for (int64_t next = 0; next < classes; next += LANES) {
+        int64_t first = min64(next, classes - LANES);
+        vreal square[LANES];
+        v_transpose_strided(square, columns + first, 1);
+        UNROLL
+        for (int i = 0; i < LANES; i++)
+            if (i < count)
+                v_store_as(type, rows.data + i * rows.stride, first, square[i]);
+    }
+}
+
+/* The largest of `count` vectors that lie `stride` apart, lane by lane. A NaN is either passed
+ * over or returned. */
+INLINE vreal max_down(const vreal *vectors, int64_t count, int64_t stride) {
+    vreal even = v_splat(-INFINITY), odd = even;
+    for (int64_t i = 0; i < count; i += 2) {
+        even = v_max(vectors[i * stride], even);
+        odd = v_max(vectors[min64(i + 1, count - 1) * stride], odd);
+    }
+    return v_max(even, odd);
+}

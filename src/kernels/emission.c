@@ -1,0 +1,100 @@
+/* From scores to the emissions of a target's classes, as scaled numbers. */
+#include <math.h>
+
+#include "kernels/across.h"
+#include "kernels/scaled.h"
+
+#define COLUMN_VECTORS (2 * GROUP_VECTORS)
+
+/* Puts the scores of each column where its mantissas will go. */
+INLINE void gather(int type, const ctck_frames *frames, const lane_rows *rows, vreal *to) {
+    const int32_t *classes = frames->columns.classes;
+    int64_t count = frames->columns.count;
+    if (frames->classes <= FEW_CLASSES && frames->classes <= 4 * count) {
+        vreal all[FEW_CLASSES];
+        load_across(type, rows, frames->classes, all);
+        for (int64_t column = 0; column < count; column++)
+            to[column * COLUMN_VECTORS] = all[classes[column]];
+    } else {
+        for (int64_t column = 0; column < count; column++)
+            to[column * COLUMN_VECTORS] = load_class(type, rows, classes[column]);
+    }
+}
+
+/* e^(x - top), for top >= x, and no less than e^least. */
+INLINE scaled emission_of_log(vreal x, vreal top, real least) {
+    /* The two-sum finds what rounding took from the difference. Large scores need it. */
+    vreal d = x - top, back = d - x, lost = (x - (d - back)) - (top + back);
+    vint within = d > least;
+    d = v_select(within, d, v_splat(least));
+    vreal n = v_fma(d, v_splat((real)LOG2_E), v_splat(ROUNDER)) - ROUNDER;
+    /* r = d - n ln 2 + lost, with ln 2 in two parts. */
+    const real ln2_rest = REAL_BITS == 32 ? (real)(LN2 - (float)LN2) : (real)2.3190468138462996e-17;
+    vreal r =
+        v_fma_exact(n, v_splat((real)-LN2), d) + v_fma(n, v_splat(-ln2_rest), v_keep(within, lost));
+#if REAL_BITS == 64
+    /* Past 2^52, n is too coarse to leave a small remainder, and is itself accurate enough. */
+    r = v_max(v_min(r, v_splat(1)), v_splat(-1));
+#endif
+    return (scaled){exp_reduced(r), CONVERT(n, vpower)};
+}
+
+static vreal split_logs(emission_column *table, int64_t count, int part, double floor) {
+    vreal top = max_down(&table->mantissas[part], count, COLUMN_VECTORS);
+    /* Masks are raised to one common score, so that they stay equal from frame to frame. Where the
+     * frame's best is itself that far out, only the distance from it is limited. */
+    vreal raised = v_select((top > (real)(-floor / 2)) & (top < (real)(floor / 2)),
+                            v_splat((real)-floor), v_splat(-INFINITY));
+    for (emission_column *column = table; column < table + count; column++) {
+        vreal x = column->mantissas[part];
+        scaled p = REAL_BITS == 32
+                       ? emission_of_log(x, top, (real)(ZERO_EMISSION * LN2))
+                       : scaled_select(x > -INFINITY,
+                                       emission_of_log(v_max(x, raised), top, (real)(-2 * floor)),
+                                       scaled_zero());
+        column->mantissas[part] = p.mantissa;
+        column->powers[part] = p.power;
+    }
+    return top;
+}
+
+/* Subnormals are first made normal. */
+INLINE scaled split_probability(vreal p) {
+    vint tiny = p < (real)0x1p-100;
+    scaled split = scaled_from_real(v_select(tiny, p * (real)0x1p64, p));
+    split.power -= power_from_int(tiny & 64);
+    return split;
+}
+
+/* Returns the power of two that each frame is divided by. */
+static vreal split_probabilities(emission_column *table, int64_t count, int part) {
+    vreal top = max_down(&table->mantissas[part], count, COLUMN_VECTORS);
+    vpower shift = split_probability(top).power;
+    for (emission_column *column = table; column < table + count; column++) {
+        vreal x = column->mantissas[part];
+        scaled p = split_probability(x);
+        p.power -= shift;
+        p = scaled_select((x > 0) & (x <= top), p,
+                          (scaled){v_splat(1), power_splat((power)ZERO_EMISSION)});
+        column->mantissas[part] = p.mantissa;
+        column->powers[part] = p.power;
+    }
+    return CONVERT(shift, vreal);
+}
+
+static void emit(const ctck_frames *frames, double floor, void *emissions, double *shifts) {
+    emission_column *table = emissions;
+    int64_t count = frames->columns.count;
+    for (int part = 0; part < GROUP_VECTORS; part++) {
+        int64_t first = min64(part * LANES, frames->frames - 1);
+        lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), frames->frames - first);
+        WITH_TYPE(frames->scores.type, gather, frames, &rows, &table->mantissas[part]);
+        bool probs = frames->kind == CTCK_PROBS;
+        vreal top =
+            probs ? split_probabilities(table, count, part) : split_logs(table, count, part, floor);
+        vdouble shift = CONVERT(top, vdouble) * (probs ? LN2 : 1);
+        memcpy(shifts + part * LANES, &shift, sizeof shift);
+    }
+}
+
+const TABLE(emission) = {emit};

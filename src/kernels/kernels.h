@@ -1,0 +1,144 @@
+/* The inner loops, as operators see them. A kernel takes pointers and sizes; it neither allocates,
+ * checks nor starts threads.
+ *
+ * Each source file here is compiled once per instruction set and precision, and exports one table.
+ * Frames are handled a group at a time. Tables by class keep a group's frames side by side, so that
+ * what would be a gather or a scatter within one frame is a transpose across the group.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "simd/isa.h"
+
+/* Bounds over all instruction sets, so that a workspace's size does not depend on which one runs.
+ */
+#define MAX_LANES 16
+#define MIN_GROUP 8
+#define MAX_GROUP 16
+
+/* ---- Rows of scores ---- */
+
+/* Up to this many classes, a vector holds one class of several frames. */
+#define FEW_CLASSES 128
+
+/* The classes that a target uses, with the blank, in ascending order. Each is a column of the
+ * tables of emissions and posteriors. */
+typedef struct {
+    const int32_t *classes;
+    int64_t count;
+} ctck_columns;
+
+typedef struct {
+    ctck_rows scores;
+    int frames; /* 1 to a group. */
+    int kind;
+    int64_t classes;
+    ctck_columns columns;
+} ctck_frames;
+
+typedef struct {
+    /* Fills `emissions` with each column's probability, over a factor common to its frame, whose
+     * logarithm goes to `shifts`, a group long. In float64, finite scores below -floor count as
+     * -floor. A bad number gives a zero probability. */
+    void (*emit)(const ctck_frames *frames, double floor, void *emissions, double *shifts);
+} ctck_emission_kernels;
+
+/* The frames' share of the loss, beside the lattice's: offset + ln(factor). It is NaN if they hold
+ * a bad number. */
+typedef struct {
+    double offset, factor;
+} ctck_loss_share;
+
+typedef struct {
+    ctck_frames frames;
+    const double *shifts;
+    void *posteriors; /* By column. Null without a gradient; otherwise it is overwritten. */
+    ctck_rows grad;   /* May be the scores. */
+    bool softmax_grad;
+    void *scratch;    /* A row of reals, past FEW_CLASSES. */
+    int64_t next_row; /* From the last row to the one worth fetching early, in rows. */
+} ctck_row_pass;
+
+typedef struct {
+    /* Reads every class of the frames, and writes their gradient. */
+    ctck_loss_share (*pass)(const ctck_row_pass *pass);
+} ctck_gradient_kernels;
+
+/* ---- The lattice ----
+ *
+ * Position i of a target holds two states, the blank before label i and the label itself; position
+ * L holds the last blank. A cell is the states of `lanes` positions, and a row is a frame's cells.
+ */
+
+/* Of a position's two states: each a mantissa and an exponent, or both in 32 bits when packed. */
+#define POSITION_REALS 4
+#define PACKED_POSITION_BYTES 8
+
+/* Bytes for what crosses the edge of a tile, in a group of frames. */
+#define EDGE_BYTES (MAX_GROUP * 2 * ALIGNMENT)
+
+/* A run of cells, over a group of frames. Pointers by position refer to its first cell. */
+typedef struct {
+    bool backward;
+    bool packed; /* Of `rows`, in float32 alone. */
+    int frames;
+    int64_t cells;
+    void *state;            /* The row before the group, and then the one after it. */
+    const int32_t *columns; /* Of each position's label. Index -1 is read too. */
+    int32_t blank_column;
+    const void *emissions;
+    char *rows; /* A row for each frame, in the order of time. */
+    int64_t row_bytes;
+} ctck_tile;
+
+/* mantissa * 2^exponent */
+typedef struct {
+    double mantissa, exponent;
+} ctck_total;
+
+typedef struct {
+    int lanes, group;
+
+    /* Sets cells to zero. */
+    void (*clear)(void *cells, int64_t count);
+    /* Sets the blank at a position of a row to one. */
+    void (*seed)(void *row, int64_t position);
+
+    /* Runs the recursion, and fills `rows` unless it is null. If `joined`, `edge` holds what flows
+     * in from the tile before this one. It gets what flows out. */
+    void (*sweep)(const ctck_tile *tile, void *edge, bool joined);
+
+    /* The total over all paths, from a tile of alpha and the beta of the next frame. `live` gets
+     * the cells that have a state whose posterior passes `least`. */
+    ctck_total (*meet)(const ctck_tile *alpha, const void *beta, double least, ctck_range *live);
+
+    /* Runs the recursion against the `rows` of the other direction, and fills the table of
+     * posteriors. `exponent` is the total's. Returns the live cells, as `meet`, at its last frame.
+     */
+    ctck_range (*combine)(const ctck_tile *tile, double exponent, double least, int64_t columns,
+                          void *posteriors);
+
+    /* Convert tables between the float64 row kernels and this lattice. */
+    void (*import_emissions)(void *ours, const double *theirs, int64_t columns);
+    void (*export_posteriors)(double *theirs, const void *ours, int64_t columns);
+} ctck_lattice_kernels;
+
+/* The exponents of float32 hold an item exactly if it has no more frames than this, and its total
+ * has no lower an exponent. docs/numerics.md derives both. */
+#define FLOAT32_MOST_FRAMES (INT64_C(1) << 18)
+#define FLOAT32_LEAST_EXPONENT (-0x1p21)
+
+/* In float64, a total with a lower exponent is zero, and `floor` is at most this. */
+#define FLOAT64_LEAST_EXPONENT (-8e299)
+#define FLOAT64_DEEPEST_FLOOR 1e290
+
+/* ---- Finding a table ---- */
+
+typedef struct {
+    const ctck_emission_kernels *emission;
+    const ctck_gradient_kernels *gradient;
+    const ctck_lattice_kernels *lattice;
+} ctck_kernels;
+
+/* `real_bytes` is 4 or 8. */
+const ctck_kernels *ctck_kernels_for(ctck_isa isa, int64_t real_bytes);

@@ -1,0 +1,113 @@
+#include "loss/item.h"
+
+#include <math.h>
+
+/* About this many states and scores are visited between two polls. */
+#define WORK_BETWEEN_POLLS (INT64_C(1) << 19)
+
+void ctck_use_layout(ctck_item *item, const ctck_lattice_layout *layout) {
+    item->layout = layout;
+    item->lattice = ctck_kernels_for(item->isa, layout->real_bytes)->lattice;
+    item->rows = ctck_kernels_for(item->isa, layout->row_real_bytes);
+    int64_t group = item->lattice->group;
+    item->groups = ceil_div(item->frames, group);
+    item->table_bytes = item->target.columns.count * group * 2 * layout->real_bytes;
+    int64_t work = group * (item->target.labels + item->whole.classes);
+    for (item->poll_mask = 0; work < WORK_BETWEEN_POLLS; work *= 2)
+        item->poll_mask = 2 * item->poll_mask + 1;
+}
+
+static bool is_mixed(const ctck_item *item) {
+    return item->layout->row_real_bytes != item->layout->real_bytes;
+}
+
+static ctck_frames group_frames(const ctck_item *item, ctck_range range) {
+    ctck_frames frames = item->whole;
+    frames.scores = rows_from(frames.scores, range.begin);
+    frames.frames = (int)length_of(range);
+    return frames;
+}
+
+static void for_all_groups(ctck_item *item, ctck_task *task) {
+    const ctck_lattice_layout *layout = item->layout;
+    ctck_team_for(item->team, item->groups, layout->ends * seats_per_end(layout), task, item);
+}
+
+static void emit(const ctck_item *item, int64_t group, int64_t seat, void *table) {
+    ctck_range range = frames_in(item, group);
+    ctck_frames frames = group_frames(item, range);
+    void *wide = seat_memory(item, seat) + item->layout->wide;
+    item->rows->emission->emit(&frames, item->floor, is_mixed(item) ? wide : table,
+                               item->shifts + range.begin);
+    if (is_mixed(item))
+        item->lattice->import_emissions(table, wide, frames.columns.count);
+}
+
+static void *reduced_table(const ctck_item *item, int64_t group) {
+    return item->memory + item->layout->table + group * item->table_bytes;
+}
+
+static void reduce_group(void *argument, int64_t group, int64_t seat) {
+    const ctck_item *item = argument;
+    emit(item, group, seat, reduced_table(item, group));
+    poll_at(item, group);
+}
+
+void ctck_reduce_classes(ctck_item *item) {
+    if (item->layout->reduced)
+        for_all_groups(item, reduce_group);
+}
+
+const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t seat, int64_t index) {
+    if (item->layout->reduced)
+        return reduced_table(item, group);
+    void *table = seat_memory(item, seat) + item->layout->emissions + index * item->table_bytes;
+    emit(item, group, seat, table);
+    return table;
+}
+
+static void pass_rows(const ctck_item *item, int64_t group, int64_t seat, void *posteriors,
+                      bool backward) {
+    ctck_range range = frames_in(item, group);
+    ctck_row_pass pass = {.frames = group_frames(item, range),
+                          .shifts = item->shifts + range.begin,
+                          .posteriors = posteriors,
+                          .softmax_grad = item->softmax_grad,
+                          .scratch = seat_memory(item, seat) + item->layout->terms,
+                          .next_row = backward ? 1 - length_of(range) - item->lattice->group : 1};
+    if (posteriors)
+        pass.grad = rows_from(item->grad, range.begin);
+    item->shares[group] = item->rows->gradient->pass(&pass);
+    poll_at(item, group);
+}
+
+void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t seat, bool backward) {
+    void *posteriors = seat_memory(item, seat) + item->layout->posteriors;
+    if (is_mixed(item)) {
+        void *wide = seat_memory(item, seat) + item->layout->wide;
+        item->lattice->export_posteriors(wide, posteriors, item->target.columns.count);
+        posteriors = wide;
+    }
+    pass_rows(item, group, seat, posteriors, backward);
+}
+
+static void read_group(void *item, int64_t group, int64_t seat) {
+    pass_rows(item, group, seat, NULL, false);
+}
+
+void ctck_read_rows(ctck_item *item) { for_all_groups(item, read_group); }
+
+bool ctck_sum_shares(const ctck_item *item, double *sum) {
+    /* A group's factor is at most C^16 <= 2^384, so a logarithm now and then is enough. */
+    double offset = 0, factor = 1;
+    for (int64_t group = 0; group < item->groups; group++) {
+        offset += item->shares[group].offset;
+        factor *= item->shares[group].factor;
+        if (factor > 0x1p600) {
+            offset += log(factor);
+            factor = 1;
+        }
+    }
+    *sum = offset + log(factor);
+    return !isnan(factor);
+}

@@ -1,0 +1,60 @@
+/* One item of a loss while it is worked on, and the passes over its frames. */
+#pragma once
+
+#include "loss/target.h"
+#include "thread/team.h"
+
+typedef struct {
+    ctck_team *team;
+    ctck_isa isa;
+    ctck_frames whole; /* Its scores from frame 0. */
+    int64_t frames;
+    ctck_target target;
+    ctck_rows grad; /* With null data for the loss alone. */
+    bool softmax_grad;
+    double *shifts;
+    ctck_loss_share *shares;
+    char *memory; /* For the lattice. */
+
+    /* Set by ctck_use_layout, as an item may be redone in another precision. */
+    const ctck_lattice_layout *layout;
+    const ctck_lattice_kernels *lattice;
+    const ctck_kernels *rows;
+    int64_t groups;
+    int64_t table_bytes; /* Of a group's emissions. */
+    int64_t poll_mask;
+
+    double floor; /* See ctck_emission_kernels. */
+} ctck_item;
+
+void ctck_use_layout(ctck_item *item, const ctck_lattice_layout *layout);
+
+static inline ctck_range frames_in(const ctck_item *item, int64_t group) {
+    int64_t first = group * item->lattice->group;
+    return (ctck_range){first, min64(first + item->lattice->group, item->frames)};
+}
+
+static inline char *seat_memory(const ctck_item *item, int64_t seat) {
+    return item->memory + item->layout->seats + (size_t)seat * item->layout->seat_bytes;
+}
+
+/* Asks whether to stop, at one group in so many. */
+static inline void poll_at(const ctck_item *item, int64_t group) {
+    if ((group & item->poll_mask) == item->poll_mask)
+        ctck_team_poll(item->team);
+}
+
+/* Fills the item's table of emissions, if the layout has one. */
+void ctck_reduce_classes(ctck_item *item);
+
+/* A group's emissions, from that table, or else made now in place `index` of a seat. */
+const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t seat, int64_t index);
+
+/* The row pass of a group, which writes its gradient from the seat's posteriors. */
+void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t seat, bool backward);
+
+/* The row passes of all groups, without a gradient. */
+void ctck_read_rows(ctck_item *item);
+
+/* The sum of the groups' shares of the loss. False if a frame holds a bad number. */
+bool ctck_sum_shares(const ctck_item *item, double *sum);

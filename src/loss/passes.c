@@ -1,0 +1,110 @@
+#include "loss/passes.h"
+
+/* Each dropped state changes later posteriors by at most its own, and at most about 2 (T + L) are
+ * dropped. The derivative by a probability is gamma / p, so there a tiny gamma still counts. */
+static double least_posterior(const ctck_item *item) {
+    bool divided = item->whole.kind == CTCK_PROBS && !item->softmax_grad;
+    if (item->layout->real_bytes == 8)
+        return divided ? 0x1p-1000 : 0x1p-70;
+    return divided ? 0x1p-120 : 0x1p-40;
+}
+
+static void inward_task(void *argument, int64_t half, int64_t seat) {
+    (void)seat;
+    ctck_passes *passes = argument;
+    ctck_first_pass(&passes->halves[half], passes->keep);
+}
+
+static ctck_range moved(ctck_range range, int64_t by) {
+    return (ctck_range){range.begin + by, range.end + by};
+}
+
+void ctck_pass_inward(ctck_item *item, bool keep, ctck_passes *passes) {
+    *passes = (ctck_passes){.halves = {ctck_half_of(item, false), ctck_half_of(item, true)},
+                            .keep = keep,
+                            .least = least_posterior(item)};
+    ctck_reduce_classes(item);
+    ctck_team_for(item->team, 2, item->layout->ends, inward_task, passes);
+    if (ctck_team_cancelled(item->team))
+        return;
+    const ctck_half *second = &passes->halves[1];
+    ctck_range cells = ctck_cells_at(second, second->steps - 1);
+    ctck_tile alpha =
+        ctck_tile_at(second, second->steps - 1, cells, live_row(passes->halves), false);
+    passes->total = item->lattice->meet(&alpha, live_row(second) + cells.begin * cell_bytes(item),
+                                        passes->least, &passes->live);
+    passes->live = moved(passes->live, cells.begin);
+}
+
+/* The outward pass through one stored segment. Its groups take the recursion in turn, so that one
+ * group's row pass can run beside the next one's posteriors. */
+typedef struct {
+    ctck_turn turn;
+    const ctck_passes *passes;
+    ctck_half *half;
+    char *row;
+    int64_t first_step;
+} crossing;
+
+/* Narrows the window to the live cells. Those ahead of it come back later, so they become zero. */
+static void narrow(ctck_half *half, char *row, ctck_range cells, ctck_range live) {
+    int64_t lanes = half->item->lattice->lanes;
+    ctck_clear_cells(half->item, row,
+                     half->second ? (ctck_range){live.end, cells.end}
+                                  : (ctck_range){cells.begin, live.begin});
+    half->window = intersect(half->window, (ctck_range){live.begin * lanes, live.end * lanes});
+}
+
+static void crossing_task(void *argument, int64_t task, int64_t seat) {
+    crossing *c = argument;
+    ctck_half *half = c->half;
+    const ctck_item *item = half->item;
+    int64_t step = c->first_step - task, group = group_at(half, step);
+    seat += half->first_seat;
+    const void *emissions = ctck_emissions_of(item, group, seat, 0);
+    if (!ctck_team_await(item->team, &c->turn, task))
+        return;
+
+    ctck_range cells = ctck_cells_at(half, step), frames = frames_in(item, group);
+    ctck_tile tile = ctck_tile_at(half, step, cells, c->row, true);
+    tile.backward = !half->second;
+    tile.emissions = emissions;
+    ctck_range live = item->lattice->combine(&tile, c->passes->total.exponent, c->passes->least,
+                                             item->target.columns.count,
+                                             seat_memory(item, seat) + item->layout->posteriors);
+    if (half->second)
+        half->window.end += length_of(frames);
+    else
+        half->window.begin -= length_of(frames);
+    half->boundary = half->second ? frames.end : frames.begin;
+    narrow(half, c->row, cells, moved(live, cells.begin));
+    pass_turn(&c->turn, task);
+
+    ctck_write_gradient(item, group, seat, tile.backward);
+}
+
+static void outward_task(void *argument, int64_t index, int64_t seat) {
+    (void)seat;
+    ctck_passes *passes = argument;
+    ctck_half half = passes->halves[index];
+    const ctck_item *item = half.item;
+    char *row = live_row(&passes->halves[!index]);
+    /* The live cells are of the second half's first frame, and alpha stands one frame before it. */
+    ctck_range live = {passes->live.begin - half.second, passes->live.end};
+    ctck_range all = ctck_cells_of(item, half.window);
+    narrow(&half, row, all, intersect(live, all));
+
+    int64_t last = segments_of(&half) - 1;
+    for (int64_t segment = last; segment >= 0 && !ctck_team_cancelled(item->team); segment--) {
+        if (segment < last)
+            ctck_recompute(&half, segment);
+        ctck_range steps = steps_in(&half, segment);
+        crossing c = {.passes = passes, .half = &half, .row = row, .first_step = steps.end - 1};
+        ctck_team_for(item->team, length_of(steps), item->layout->row_width, crossing_task, &c);
+    }
+}
+
+void ctck_pass_outward(ctck_passes *passes) {
+    const ctck_item *item = passes->halves[0].item;
+    ctck_team_for(item->team, 2, item->layout->ends, outward_task, passes);
+}

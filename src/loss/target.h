@@ -1,0 +1,17 @@
+/* One item's target, in the form that the kernels take. */
+#pragma once
+
+#include "base/batch.h"
+#include "plan/layout.h"
+
+typedef struct {
+    int64_t labels;
+    int64_t least_frames; /* One for each label, and one between each two that are equal. */
+    ctck_columns columns;
+    int32_t blank_column;
+    /* By position, from -1 to the end of the last cell. Where no label is, it is the blank's. */
+    const int32_t *label_columns;
+} ctck_target;
+
+ctck_target ctck_read_target(const ctck_batch *batch, int64_t item, int64_t labels_before,
+                             const ctck_target_layout *layout, char *memory);

@@ -1,0 +1,70 @@
+#include "plan/check.h"
+
+#include <inttypes.h>
+
+#include "base/batch.h"
+#include "base/status.h"
+#include "plan/layout.h"
+
+static ctck_status check_problem(const ctck_loss_plan *plan) {
+    TRY(ctck_check_count(plan->batch, "batch", 0, MAX_LENGTH));
+    TRY(ctck_check_count(plan->max_time, "max_time", 0, MAX_LENGTH));
+    TRY(ctck_check_count(plan->max_label, "max_label", 0, MAX_LENGTH));
+    TRY(ctck_check_count(plan->classes, "classes", 1, MAX_CLASSES));
+    TRY(ctck_check_kind(plan->kind));
+    if (!is_floating(plan->type))
+        return FAIL(CTCK_ERROR_TYPE, "the plan's scores have type %s, which is not floating",
+                    ctck_type_name(plan->type));
+    if (plan->grad_type && !is_floating(plan->grad_type))
+        return FAIL(CTCK_ERROR_TYPE, "the plan's gradient has type %s, which is not floating",
+                    ctck_type_name(plan->grad_type));
+    if (!is_floating(plan->partials) || plan->partials == CTCK_BFLOAT16)
+        return FAIL(CTCK_ERROR_VALUE, "partials is %s, and must be float16, float32 or float64",
+                    ctck_type_name(plan->partials));
+    return CTCK_OK;
+}
+
+static ctck_status check_split(int64_t parts, const char *name, int64_t most, int64_t size,
+                               const char *unit) {
+    TRY(ctck_check_count(parts, name, 0, most));
+    if (parts > max64(size, 1))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "%s is %" PRId64 ", which leaves a part of the %" PRId64 " %s empty", name,
+                    parts, size, unit);
+    return CTCK_OK;
+}
+
+static ctck_status check_choices(const ctck_loss_plan *plan) {
+    TRY(check_split(plan->parallel_batch, "parallel.batch", MAX_THREADS, plan->batch, "items"));
+    TRY(check_split(plan->parallel_time, "parallel.time", MAX_THREADS, plan->max_time, "frames"));
+    TRY(check_split(plan->parallel_label, "parallel.label", MAX_THREADS, plan->max_label,
+                    "labels"));
+    TRY(check_split(plan->serial_batch, "serial.batch", MAX_LENGTH, plan->batch, "items"));
+    TRY(check_split(plan->serial_time, "serial.time", MAX_LENGTH, plan->max_time, "frames"));
+    if ((plan->serial_batch - 1) * plan->parallel_batch >= max64(plan->batch, 1))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "serial.batch is %" PRId64 " and parallel.batch %" PRId64
+                    ", which leaves a group of the %" PRId64 " items empty",
+                    plan->serial_batch, plan->parallel_batch, plan->batch);
+    TRY(ctck_check_count(workers_of(plan), "the product of the parallel splits", 1, MAX_THREADS));
+    TRY(ctck_check_count(plan->levels, "levels", 0, MAX_LEVELS));
+    return ctck_check_count(plan->reduced_classes, "reduced_classes", CTCK_CHOOSE, CTCK_NO);
+}
+
+ctck_status ctck_read_plan(ctck_loss_plan *ours, const ctck_loss_plan *theirs) {
+    if (!theirs)
+        return FAIL(CTCK_ERROR_VALUE, "plan is null");
+    TRY(ctck_read_struct(ours, sizeof *ours, theirs, "plan"));
+    if (!ours->partials)
+        ours->partials = default_partials(ours->type);
+    TRY(check_problem(ours));
+    return check_choices(ours);
+}
+
+ctck_status ctck_read_complete_plan(ctck_loss_plan *ours, const ctck_loss_plan *theirs) {
+    TRY(ctck_read_plan(ours, theirs));
+    if (!ours->parallel_batch || !ours->parallel_time || !ours->parallel_label ||
+        !ours->serial_batch || !ours->serial_time || !ours->levels || !ours->reduced_classes)
+        return FAIL(CTCK_ERROR_VALUE, "plan has open choices: pass it to ctck_plan_ctc_loss first");
+    return CTCK_OK;
+}

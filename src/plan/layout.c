@@ -1,0 +1,135 @@
+#include "plan/layout.h"
+
+#include <math.h>
+
+/* The least radix in which `levels` digits number all segments. */
+static int64_t radix_for(int64_t segments, int64_t levels) {
+    if (levels == 1)
+        return segments;
+    for (int64_t radix = max64((int64_t)pow((double)segments, 1 / (double)levels), 2);; radix++) {
+        int64_t numbered = 1;
+        for (int64_t level = 0; level < levels && numbered < segments; level++)
+            numbered *= radix;
+        if (numbered >= segments)
+            return radix;
+    }
+}
+
+static void lay_out_target(const ctck_loss_plan *plan, ctck_target_layout *target) {
+    int64_t words = ceil_div(plan->classes, 64), frames = round_up(plan->max_time, MAX_GROUP);
+    size_t used = 0;
+    target->label_columns =
+        reserve(&used, size_times(sizeof(int32_t), 1 + round_up(plan->max_label + 1, MAX_LANES)));
+    target->classes = reserve(&used, size_times(sizeof(int32_t), max_columns(plan)));
+    target->used = reserve(&used, size_times(sizeof(uint64_t), words));
+    target->ranks = reserve(&used, size_times(sizeof(int32_t), words));
+    target->shifts = reserve(&used, size_times(sizeof(double), frames));
+    target->shares = reserve(&used, size_times(sizeof(ctck_loss_share), frames / MIN_GROUP));
+    target->bytes = used;
+}
+
+static void lay_out_half(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
+    int64_t positions = round_up(plan->max_label + 1, MAX_LANES);
+    int64_t units = ceil_div(half_units(plan), plan->serial_time);
+    int64_t segments = ceil_div(half_units(plan), units);
+    lattice->row_bytes = size_times((size_t)(POSITION_REALS * lattice->real_bytes), positions);
+    lattice->segment_frames = units * SEGMENT_UNIT;
+    lattice->levels = plan->levels;
+    lattice->radix = radix_for(segments, plan->levels);
+
+    size_t used = 0;
+    size_t stored_row =
+        lattice->packed ? size_times(PACKED_POSITION_BYTES, positions) : lattice->row_bytes;
+    bool stores = plan->grad_type != CTCK_NO_TYPE, recomputes = stores && segments > 1;
+    lattice->live = reserve(&used, lattice->row_bytes);
+    lattice->work = reserve(&used, recomputes ? lattice->row_bytes : 0);
+    lattice->edges =
+        reserve(&used, size_times(lattice->row_bytes,
+                                  recomputes ? lattice->levels * (lattice->radix - 1) : 0));
+    lattice->stored = reserve(&used, size_times(stored_row, stores ? lattice->segment_frames : 0));
+    lattice->half_bytes = used;
+}
+
+static void lay_out_seat(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
+    size_t column = size_times((size_t)lattice->real_bytes, max_columns(plan)), used = 0;
+    int64_t frames = lattice->reduced ? 0 : max64(lattice->task_frames, MAX_GROUP);
+    bool mixed = lattice->row_real_bytes != lattice->real_bytes;
+    lattice->emissions = reserve(&used, size_times(column, 2 * frames));
+    lattice->posteriors = reserve(&used, size_times(column, plan->grad_type ? MAX_GROUP : 0));
+    lattice->wide =
+        reserve(&used, size_times(sizeof(double[2][MAX_GROUP]), mixed ? max_columns(plan) : 0));
+    lattice->terms = reserve(&used, size_times((size_t)lattice->row_real_bytes,
+                                               plan->classes > FEW_CLASSES ? plan->classes : 0));
+    lattice->seat_bytes = used;
+}
+
+static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
+    lattice->real_bytes = lattice_real_bytes(plan);
+    lattice->row_real_bytes = plan->type == CTCK_FLOAT64 ? 8 : lattice->real_bytes;
+    lattice->packed = plan->partials == CTCK_FLOAT16;
+    lattice->reduced = plan->reduced_classes == CTCK_YES;
+    lattice->ends = min64(plan->parallel_time, 2);
+    lattice->wave_width = plan->parallel_label;
+    lattice->row_width = ceil_div(plan->parallel_time, 2);
+    lattice->task_frames = seats_per_end(lattice) > 1 ? WAVE_FRAMES : 0;
+    lay_out_half(plan, lattice);
+    lay_out_seat(plan, lattice);
+
+    size_t used = 0, frame = size_times((size_t)(2 * lattice->real_bytes), max_columns(plan));
+    lattice->table = reserve(
+        &used, size_times(frame, lattice->reduced ? round_up(plan->max_time, MAX_GROUP) : 0));
+    lattice->halves = reserve(&used, size_times(lattice->half_bytes, 2));
+    lattice->seats =
+        reserve(&used, size_times(lattice->seat_bytes, lattice->ends * seats_per_end(lattice)));
+    lattice->bytes = used;
+}
+
+/* The smallest float64 plan: one worker, the shortest segments, and a binary tree of edges. */
+static ctck_loss_plan smallest_redo(const ctck_loss_plan *problem) {
+    ctck_loss_plan plan = *problem;
+    plan.partials = CTCK_FLOAT64;
+    plan.parallel_time = plan.parallel_label = 1;
+    plan.reduced_classes = CTCK_NO;
+    plan.serial_time = half_units(problem);
+    plan.levels = 1;
+    while (INT64_C(1) << plan.levels < plan.serial_time)
+        plan.levels++;
+    return plan;
+}
+
+size_t ctck_redo_bytes(const ctck_loss_plan *problem) {
+    if (problem->partials == CTCK_FLOAT64)
+        return 0;
+    ctck_loss_plan plan = smallest_redo(problem);
+    ctck_lattice_layout lattice;
+    lay_out_lattice(&plan, &lattice);
+    return lattice.bytes;
+}
+
+void ctck_lay_out_redo(const ctck_loss_plan *plan, size_t room, ctck_lattice_layout *lattice) {
+    ctck_loss_plan smallest = smallest_redo(plan), redo = smallest;
+    redo.parallel_time = plan->parallel_time;
+    redo.parallel_label = plan->parallel_label;
+    for (redo.levels = 1; redo.levels <= smallest.levels; redo.levels++) {
+        for (redo.serial_time = smallest.serial_time; redo.serial_time; redo.serial_time /= 2) {
+            lay_out_lattice(&redo, lattice);
+            if (lattice->bytes <= room)
+                return;
+        }
+    }
+    lay_out_lattice(&smallest, lattice);
+}
+
+void ctck_lay_out(const ctck_loss_plan *plan, size_t redo_bytes, ctck_layout *layout) {
+    lay_out_target(plan, &layout->target);
+    lay_out_lattice(plan, &layout->lattice);
+    size_t lattice_bytes = layout->lattice.bytes > redo_bytes ? layout->lattice.bytes : redo_bytes;
+    layout->slot_bytes = size_add(layout->target.bytes, lattice_bytes);
+    layout->slot_count = max64(plan->parallel_batch, ceil_div(plan->batch, plan->serial_batch));
+
+    size_t used = 0;
+    layout->order = reserve(&used, size_times(sizeof(int32_t), plan->batch));
+    layout->labels_before = reserve(&used, size_times(sizeof(int64_t), plan->batch));
+    layout->slots = reserve(&used, size_times(layout->slot_bytes, layout->slot_count));
+    layout->bytes = size_add(used, ALIGNMENT);
+}

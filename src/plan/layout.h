@@ -1,0 +1,82 @@
+/* Where everything lies in a loss's workspace. The planner counts with it, and the loss runs on it.
+ *
+ * The workspace is a list of items and some slots, each of which holds one item at a time. A slot
+ * is a target and then a lattice. Offsets count from the start of their own part.
+ */
+#pragma once
+
+#include "kernels/kernels.h"
+
+/* Segments are multiples of this many frames, which is whole groups on every instruction set. */
+#define SEGMENT_UNIT MAX_GROUP
+
+/* Frames in a task of a wavefront: enough to pay for moving a strip of states between cores. */
+#define WAVE_FRAMES 64
+
+#define MAX_LEVELS 32
+
+typedef struct {
+    size_t label_columns, classes, used, ranks; /* See loss/target.h. */
+    size_t shifts, shares;                      /* By frame, and by group. */
+    size_t bytes;
+} ctck_target_layout;
+
+/* A lattice has two halves, each from one end of the item to its middle. */
+typedef struct {
+    int64_t real_bytes;     /* Of the recursion. */
+    int64_t row_real_bytes; /* Of the row kernels, which is 8 too for float64 scores. */
+    bool packed, reduced;
+
+    /* Segments are numbered from a half's outer end, with `levels` digits in base `radix`. */
+    int64_t segment_frames, radix, levels;
+
+    int64_t ends;        /* Halves that run at once. */
+    int64_t wave_width;  /* Workers on one half's first pass. */
+    int64_t row_width;   /* Workers on one half's row passes. */
+    int64_t task_frames; /* In a task of a wavefront, or 0 without one. */
+
+    size_t row_bytes;
+    size_t table; /* The emissions of the whole item, if reduced. */
+    size_t halves, half_bytes;
+    size_t live, work, edges, stored;          /* Within a half. */
+    size_t seats, seat_bytes;                  /* Scratch for each worker. */
+    size_t emissions, posteriors, wide, terms; /* Within a seat. */
+    size_t bytes;
+} ctck_lattice_layout;
+
+typedef struct {
+    size_t order, labels_before; /* By item. */
+    size_t slots, slot_bytes;
+    int64_t slot_count;
+    ctck_target_layout target;
+    ctck_lattice_layout lattice;
+    size_t bytes;
+} ctck_layout;
+
+static inline int64_t max_columns(const ctck_loss_plan *plan) {
+    return min64(plan->max_label + 1, plan->classes);
+}
+
+static inline int64_t lattice_real_bytes(const ctck_loss_plan *plan) {
+    return plan->partials == CTCK_FLOAT64 ? 8 : 4;
+}
+
+/* Units of SEGMENT_UNIT in the longer half. */
+static inline int64_t half_units(const ctck_loss_plan *plan) {
+    return max64(ceil_div(plan->max_time, INT64_C(2) * SEGMENT_UNIT), 1);
+}
+
+/* Workers on one half's recomputation, each with a seat. */
+static inline int64_t seats_per_end(const ctck_lattice_layout *lattice) {
+    return lattice->wave_width * lattice->row_width;
+}
+
+/* A slot has room to redo a float32 item in float64, however slowly. This is that room, which
+ * depends on the problem alone. */
+size_t ctck_redo_bytes(const ctck_loss_plan *problem);
+
+/* `plan` has all its choices. */
+void ctck_lay_out(const ctck_loss_plan *plan, size_t redo_bytes, ctck_layout *layout);
+
+/* A float64 lattice for the plan's problem, in `room`, which is at least ctck_redo_bytes. */
+void ctck_lay_out_redo(const ctck_loss_plan *plan, size_t room, ctck_lattice_layout *lattice);

@@ -1,0 +1,124 @@
+"""Threads, forks, signals and the environment."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import ctckit
+import pytest
+from inputs import random_batch, same_bits
+
+
+def run(code, **variables):
+    """Run Python code in a new process, and return what it prints."""
+    environment = {k: v for k, v in os.environ.items() if not k.endswith("_NUM_THREADS")}
+    done = subprocess.run(
+        [sys.executable, "-c", "import numpy as np, ctckit\n" + textwrap.dedent(code)],
+        env=environment | variables,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+    return (
+        done.stdout if done.returncode == 0 else f"exit {done.returncode}: {done.stderr}"
+    ).strip()
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_the_same_bits_every_time(threads):
+    scores, targets = random_batch(0, 9, 300, 30, 70)
+    frames = range(140, 301, 20)
+    first = ctckit.ctc_loss(scores, targets, frames, threads=1)
+    for _ in range(100):
+        assert same_bits(ctckit.ctc_loss(scores, targets, frames, threads=threads), first)
+
+
+def test_many_callers_at_once():
+    batches = [random_batch(seed, 1 + seed % 5, 400, 20, 90) for seed in range(16)]
+    expected = [ctckit.ctc_loss(*batch, threads=1) for batch in batches]
+    with ThreadPoolExecutor(16) as callers:
+        results = callers.map(lambda batch: ctckit.ctc_loss(*batch, threads=3), batches * 10)
+        assert all(map(same_bits, results, expected * 10))
+
+
+def test_forking_while_another_thread_calls():
+    code = """
+        import os, threading, warnings
+        warnings.simplefilter("ignore")
+        batch = np.ones((8, 300, 9), "f4"), np.ones((8, 50), int)
+        expected, stop = ctckit.ctc_loss(*batch, threads=3).loss, threading.Event()
+        def call():
+            while not stop.is_set():
+                ctckit.ctc_loss(*batch, threads=3)
+        threading.Thread(target=call).start()
+        codes = set()
+        for _ in range(30):
+            if (child := os.fork()) == 0:
+                same = (ctckit.ctc_loss(*batch, threads=3).loss == expected).all()
+                os._exit(0 if same else 1)
+            codes.add(os.waitpid(child, 0)[1])
+        stop.set()
+        print(codes)
+    """
+    assert run(code) == "{0}"
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_a_signal_ends_a_long_call(threads):
+    # Left alone, this call would take an hour.
+    code = f"""
+        import signal
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        scores = np.broadcast_to(np.zeros(3, "f4"), (4_000_000, 3))
+        target = 1 + np.arange(1_500_000) % 2
+        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        try:
+            ctckit.ctc_loss(scores, target, grad=False, threads={threads})
+        except KeyboardInterrupt:
+            print("interrupted", ctckit.ctc_loss(np.zeros((1, 1)), []).loss)
+    """
+    assert run(code) == "interrupted 0.0"
+
+
+def test_a_failed_allocation_is_a_memory_error():
+    code = """
+        import resource
+        plan = ctckit.plan_ctc_loss(1, 10**5, 10**4, 3, memory_limit=2**40, threads=1,
+                                    constraints={"serial": {"time": 1}})
+        resource.setrlimit(resource.RLIMIT_AS, (2**33, 2**33))
+        try:
+            ctckit.ctc_loss(np.zeros((5, 3), "f4"), [1], plan=plan)
+        except MemoryError as error:
+            print(error)
+    """
+    assert run(code).startswith("could not allocate a workspace of")
+
+
+@pytest.mark.parametrize(
+    ("variables", "threads"),
+    [
+        ({}, len(os.sched_getaffinity(0))),
+        ({"OMP_NUM_THREADS": "5,2"}, 5),
+        ({"OMP_NUM_THREADS": "5", "CTCKIT_NUM_THREADS": "3"}, 3),
+        ({"OMP_NUM_THREADS": "5", "CTCKIT_NUM_THREADS": ""}, 5),
+    ],
+)
+def test_default_threads(variables, threads):
+    assert run("print(ctckit.info()['threads'])", **variables) == str(threads)
+
+
+def test_choosing_the_instruction_set():
+    assert run("print(ctckit.info()['isa'])", CTCKIT_ISA="Portable") == "portable"
+    assert 'ValueError: CTCKIT_ISA is "mmx"' in run("ctckit.info()", CTCKIT_ISA="mmx")
+
+
+def test_info():
+    assert ctckit.info().keys() == {"version", "isa", "threads", "cuda"}
+    assert ctckit.info()["version"] == ctckit.__version__
+
+
+def test_no_framework_is_imported():
+    assert run("import sys; print({'torch', 'jax', 'ml_dtypes'} & sys.modules.keys())") == "set()"
