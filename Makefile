@@ -4,7 +4,8 @@ VENV := .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 
-.PHONY: build demo test test-c test-python clean
+.PHONY: build demo test test-c test-python clean format bench check lint sanitize check-avx512 \
+    check-neon check-install
 .DEFAULT_GOAL := build
 
 $(VENV)/ready: requirements-dev.txt
@@ -28,15 +29,22 @@ demo: build
 
 test: test-c test-python
 
-# $(call c_tests,FOLDER,CMAKE OPTIONS) builds the library in build/FOLDER and runs the C tests.
+COMMA := ,
+
+# $(call c_tests,FOLDER,CMAKE OPTIONS,CTEST OPTIONS) builds in build/FOLDER, and runs the C tests.
 c_tests = $(BIN)/cmake -S . -B build/$(1) -G Ninja --log-level=WARNING -DCTCKIT_TESTS=ON $(2) \
-    && $(BIN)/cmake --build build/$(1) && $(BIN)/ctest --test-dir build/$(1) --output-on-failure -j 2
+    && $(BIN)/cmake --build build/$(1) \
+    && $(BIN)/ctest --test-dir build/$(1) --output-on-failure -j 2 $(3)
 
 test-c: $(VENV)/ready
 	$(call c_tests,c)
 
+# The Python tests whose results depend on the instruction set.
+KERNEL_TESTS := tests/python/test_loss_*.py
+
 test-python: build
 	$(BIN)/pytest -q
+	CTCKIT_ISA=portable $(BIN)/pytest -q $(KERNEL_TESTS)
 
 clean:
 	rm -rf build $(VENV)
@@ -51,6 +59,45 @@ format: $(VENV)/linters
 	$(BIN)/clang-format -i $(C_FILES)
 	$(BIN)/ruff check -q --fix-only .
 	$(BIN)/ruff format -q .
+
+# The Debian packages that this needs are listed in .ci/run.
+check: lint sanitize check-avx512 check-neon check-install
+
+PYTHON_INCLUDE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('include'))")
+TIDY = xargs -P 2 -I {} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc \
+    -isystem $(PYTHON_INCLUDE) -Wall -Wextra -Wno-psabi
+KERNELS := $(filter-out %/dispatch.c,$(wildcard src/kernels/*.c))
+AVX2 := -mavx2 -mfma -mf16c
+
+lint: $(VENV)/linters
+	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
+	$(BIN)/ruff format --check -q .
+	$(BIN)/ruff check -q .
+	$(BIN)/mypy
+	$(CC) -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only include/ctckit.h
+	$(CXX) -x c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -Iinclude examples/loss.c
+	printf '%s\n' $(filter-out $(KERNELS),$(filter %.c,$(C_FILES))) | $(TIDY)
+	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=avx2 -DREAL_BITS=32 $(AVX2)
+	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=portable -DREAL_BITS=64
+
+STRICT := -Werror -g1 -fno-sanitize-recover=all
+SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 $(STRICT) -fsanitize=$(1)'
+
+# The thread sanitizer cannot map its shadow under the address randomisation of recent kernels.
+sanitize: $(VENV)/ready
+	$(call c_tests,address,$(call SANITIZED,address$(COMMA)undefined))
+	$(call c_tests,thread,$(call SANITIZED,thread) -DCTCKIT_RUNNER='setarch;-R',\
+	    -R 'plans|interface')
+
+check-avx512: $(VENV)/ready
+	$(call c_tests,avx512,-DCTCKIT_EMULATE_AVX512=ON -DCMAKE_C_COMPILER=clang \
+	    -DCMAKE_C_FLAGS='$(STRICT)',-R 'avx512|kernels')
+
+check-neon: $(VENV)/ready
+	$(call c_tests,neon,--toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS='$(STRICT)',-E portable)
+
+check-install: test-c
+	sh tests/install.sh build/c
 
 # The peers are large, so they get an environment of their own, from conda-forge.
 PEERS ?= build/peers

@@ -77,12 +77,12 @@ INLINE void load_across(int type, const lane_rows *rows, int64_t classes, vreal 
     }
 }
 
-/* The reverse, for the first `count` rows. */
+/* The reverse, for the first `count` rows, each times its lane of `scale`. */
 INLINE void store_across(int type, ctck_rows rows, int64_t count, int64_t classes,
-                         const vreal *columns) {
+                         const vreal *columns, vreal scale) {
     if (classes < LANES) {
         for (int64_t class = 0; class < classes; class ++)
-            store_class(type, rows, count, class, columns[class]);
+            store_class(type, rows, count, class, columns[class] * scale);
         return;
     }
     for (int64_t next = 0; next < classes; next += LANES) {
@@ -90,19 +90,20 @@ INLINE void store_across(int type, ctck_rows rows, int64_t count, int64_t classe
         vreal square[LANES];
         v_transpose_strided(square, columns + first, 1);
         UNROLL
-        for (int i = 0; i < LANES; i++)
+        for (int i = 0; i < LANES; i++) {
             if (i < count)
-                v_store_as(type, rows.data + i * rows.stride, first, square[i]);
+                v_store_as(type, rows.data + i * rows.stride, first, square[i] * scale[i]);
+        }
     }
 }
 
 /* The largest of `count` vectors that lie `stride` apart, lane by lane. A NaN is either passed
  * over or returned. */
 INLINE vreal max_down(const vreal *vectors, int64_t count, int64_t stride) {
-    vreal even = v_splat(-INFINITY), odd = even;
-    for (int64_t i = 0; i < count; i += 2) {
+    vreal even = v_max(vectors[(count - 1) * stride], v_splat(-INFINITY)), odd = even;
+    for (int64_t i = 0; i + 1 < count; i += 2) {
         even = v_max(vectors[i * stride], even);
-        odd = v_max(vectors[min64(i + 1, count - 1) * stride], odd);
+        odd = v_max(vectors[(i + 1) * stride], odd);
     }
     return v_max(even, odd);
 }

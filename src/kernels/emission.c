@@ -21,40 +21,40 @@ INLINE void gather(int type, const ctck_frames *frames, const lane_rows *rows, v
     }
 }
 
-/* e^(x - top), for top >= x, and no less than e^least. */
-INLINE scaled emission_of_log(vreal x, vreal top, real least) {
+/* e^(x - top) = e^r * 2^n, for top >= x, and no less than e^least. Returns r. */
+INLINE vreal reduce(vreal x, vreal top, real least, vreal *n) {
     /* The two-sum finds what rounding took from the difference. Large scores need it. */
     vreal d = x - top, back = d - x, lost = (x - (d - back)) - (top + back);
     vint within = d > least;
     d = v_select(within, d, v_splat(least));
-    vreal n = v_fma(d, v_splat((real)LOG2_E), v_splat(ROUNDER)) - ROUNDER;
+    *n = v_fma(d, v_splat((real)LOG2_E), v_splat(ROUNDER)) - ROUNDER;
     /* r = d - n ln 2 + lost, with ln 2 in two parts. */
     const real ln2_rest = REAL_BITS == 32 ? (real)(LN2 - (float)LN2) : (real)2.3190468138462996e-17;
-    vreal r =
-        v_fma_exact(n, v_splat((real)-LN2), d) + v_fma(n, v_splat(-ln2_rest), v_keep(within, lost));
-#if REAL_BITS == 64
-    /* Past 2^52, n is too coarse to leave a small remainder, and is itself accurate enough. */
-    r = v_max(v_min(r, v_splat(1)), v_splat(-1));
-#endif
-    return (scaled){exp_reduced(r), CONVERT(n, vpower)};
+    return v_fma_exact(*n, v_splat((real)-LN2), d) +
+           v_fma(*n, v_splat(-ln2_rest), v_keep(within, lost));
 }
 
 static vreal split_logs(emission_column *table, int64_t count, int part, double floor) {
     vreal top = max_down(&table->mantissas[part], count, COLUMN_VECTORS);
-    /* Masks are raised to one common score, so that they stay equal from frame to frame. Where the
-     * frame's best is itself that far out, only the distance from it is limited. */
-    vreal raised = v_select((top > (real)(-floor / 2)) & (top < (real)(floor / 2)),
-                            v_splat((real)-floor), v_splat(-INFINITY));
     for (emission_column *column = table; column < table + count; column++) {
-        vreal x = column->mantissas[part];
-        scaled p = REAL_BITS == 32
-                       ? emission_of_log(x, top, (real)(ZERO_EMISSION * LN2))
-                       : scaled_select(x > -INFINITY,
-                                       emission_of_log(v_max(x, raised), top, (real)(-2 * floor)),
-                                       scaled_zero());
-        column->mantissas[part] = p.mantissa;
-        column->powers[part] = p.power;
+        vreal x = column->mantissas[part], n;
+#if REAL_BITS == 32
+        (void)floor;
+        column->mantissas[part] = reduce(x, top, (real)(ZERO_EMISSION * LN2), &n);
+        column->powers[part] = CONVERT(n, vpower);
+#else
+        /* Masks are raised to one common score, so that they stay equal from frame to frame. Where
+         * the frame's best is itself that far out, only the distance from it is limited. */
+        vint near = (top > -floor / 2) & (top < floor / 2);
+        vreal r = reduce(v_select(near, v_max(x, v_splat(-floor)), x), top, -2 * floor, &n);
+        /* Past 2^52, n is too coarse to leave a small remainder, and is itself accurate enough. */
+        column->mantissas[part] = v_max(v_min(r, v_splat(1)), v_splat(-1));
+        column->powers[part] = v_select(x > -INFINITY, n, v_splat(ZERO_EMISSION));
+#endif
     }
+    /* A loop of its own, as two short chains of operations overlap better than a long one. */
+    for (emission_column *column = table; column < table + count; column++)
+        exp_reduced(1, &column->mantissas[part]);
     return top;
 }
 

@@ -16,24 +16,40 @@ INLINE vreal dense_part(int kind, bool softmax_grad, vreal x) {
 }
 
 /* gamma becomes gamma / p, or 0 where p is 0. */
-INLINE void divide_posteriors(int type, const ctck_row_pass *pass, const lane_rows *rows,
-                              int part) {
-    ctck_columns columns = pass->frames.columns;
-    vreal *posterior = (vreal *)pass->posteriors + part;
-    for (int64_t column = 0; column < columns.count; column++, posterior += GROUP_VECTORS) {
-        vreal p = load_class(type, rows, columns.classes[column]);
-        *posterior = v_keep(p > 0, *posterior / p);
+INLINE void divide_posteriors(int type, const ctck_row_pass *pass) {
+    const ctck_frames *frames = &pass->frames;
+    for (int first = 0; first < frames->frames; first += LANES) {
+        lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), frames->frames - first);
+        vreal *posterior = (vreal *)pass->posteriors + first / LANES;
+        for (int64_t column = 0; column < frames->columns.count; column++) {
+            vreal p = load_class(type, &rows, frames->columns.classes[column]);
+            posterior[column * GROUP_VECTORS] =
+                v_keep(p > 0, posterior[column * GROUP_VECTORS] / p);
+        }
     }
 }
 
-/* LANES frames of few classes. */
-static void pass_across(const ctck_row_pass *pass, const lane_rows *rows, int part,
-                        ctck_loss_share *share) {
+/* Lane i is of frame first + i. `rest` is the softmax's, or else 0, and NaN for a bad number. */
+INLINE void add_shares(const ctck_row_pass *pass, int first, int count, vreal top, vreal rest,
+                       ctck_loss_share *share) {
+    double offset = share->offset, factor = share->factor;
+    for (int i = 0; i < count; i++) {
+        offset += top[i] - pass->shifts[first + i];
+        factor *= 1.0 + rest[i];
+    }
+    *share = (ctck_loss_share){offset, factor};
+}
+
+/* Both ways compute softmax - gamma as (term - gamma * sum) / sum. */
+
+/* Up to LANES frames of few classes. */
+static void pass_across(const ctck_row_pass *pass, int first, int count, ctck_loss_share *share) {
     const ctck_frames *frames = &pass->frames;
-    int64_t classes = frames->classes, first = part * LANES,
-            count = min64(frames->frames - first, LANES);
+    int64_t classes = frames->classes;
+    lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), count);
     vreal x[FEW_CLASSES], top = {0}, rest = {0};
-    WITH_TYPE(frames->scores.type, load_across, rows, classes, x);
+    x[0] = top;
+    WITH_TYPE(frames->scores.type, load_across, &rows, classes, x);
     if (frames->kind == CTCK_LOGITS) {
         rest = softmax_across(x, classes, &top);
     } else {
@@ -42,24 +58,21 @@ static void pass_across(const ctck_row_pass *pass, const lane_rows *rows, int pa
             x[class] = dense_part(frames->kind, pass->softmax_grad, x[class]);
         }
     }
-    for (int64_t i = 0; i < count; i++) {
-        share->offset += top[i] - pass->shifts[first + i];
-        share->factor *= 1.0 + rest[i];
-    }
+    add_shares(pass, first, count, top, rest, share);
     if (!pass->posteriors)
         return;
-    vreal scale = 1 / (1 + rest);
-    for (int64_t class = 0; class < classes; class++)
-        x[class] *= scale;
-    const vreal *posterior = (const vreal *)pass->posteriors + part;
-    for (int64_t column = 0; column < frames->columns.count; column++)
-        x[frames->columns.classes[column]] -= posterior[column * GROUP_VECTORS];
-    WITH_TYPE(pass->grad.type, store_across, rows_from(pass->grad, first), count, classes, x);
+    vreal sum = 1 + rest;
+    const vreal *posterior = (const vreal *)pass->posteriors + first / LANES;
+    ctck_columns columns = frames->columns;
+    for (int64_t column = 0; column < columns.count; column++)
+        x[columns.classes[column]] -= posterior[column * GROUP_VECTORS] * sum;
+    WITH_TYPE(pass->grad.type, store_across, rows_from(pass->grad, first), count, classes, x,
+              1 / sum);
 }
 
 /* Fills `dense`, and returns NaN for a bad number, else 0. */
-INLINE double dense_along(int type, const ctck_row_pass *pass, const void *row, real *dense,
-                          rows_ahead ahead) {
+INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, real *dense,
+                        rows_ahead ahead) {
     int64_t classes = pass->frames.classes;
     int kind = pass->frames.kind;
     bool softmax_grad = pass->softmax_grad && pass->posteriors;
@@ -75,7 +88,7 @@ INLINE double dense_along(int type, const ctck_row_pass *pass, const void *row, 
 }
 
 INLINE void store_along(int type, void *row, int64_t classes, const real *terms, real scale) {
-    _Pragma("GCC unroll 4") for (int64_t class = 0; class + LANES < classes; class += LANES)
+    for (int64_t class = 0; class + LANES < classes; class += LANES)
         v_store_as(type, row, class, v_load(terms + class) * scale);
     v_store_as(type, row, classes - LANES, v_load(terms + classes - LANES) * scale);
 }
@@ -84,41 +97,43 @@ INLINE void store_along(int type, void *row, int64_t classes, const real *terms,
 static void pass_along(const ctck_row_pass *pass, int frame, ctck_loss_share *share) {
     const ctck_frames *frames = &pass->frames;
     const char *row = rows_from(frames->scores, frame).data;
-    char *grad = pass->posteriors ? rows_from(pass->grad, frame).data : NULL;
-    real *terms = pass->scratch, top = 0;
+    int type = frames->scores.type;
+    real *terms = pass->scratch, top = 0, rest;
     int64_t next = frame + 1 < frames->frames ? 1 : pass->next_row;
-    rows_ahead ahead = {(uintptr_t)row + (uintptr_t)(next * frames->scores.stride),
-                        grad ? (uintptr_t)grad : (uintptr_t)terms,
-                        grad ? type_bytes(pass->grad.type) : 0};
-    double sum = 1 + (frames->kind == CTCK_LOGITS
-                          ? WITH_TYPE(frames->scores.type, softmax_along, row, frames->classes,
-                                      terms, &top, ahead)
-                          : WITH_TYPE(frames->scores.type, dense_along, pass, row, terms, ahead));
-    share->offset += top - pass->shifts[frame];
-    share->factor *= sum;
-    if (!grad)
+    rows_ahead ahead = {(uintptr_t)row + (uintptr_t)next * (uintptr_t)frames->scores.stride,
+                        (uintptr_t)terms, 0};
+    if (pass->posteriors) {
+        ahead.write = (uintptr_t)rows_from(pass->grad, frame).data;
+        ahead.write_bytes = type_bytes(pass->grad.type);
+    }
+    if (frames->kind != CTCK_LOGITS)
+        rest = WITH_TYPE(type, dense_along, pass, row, terms, ahead);
+    else if (pass->posteriors)
+        rest = WITH_TYPE(type, softmax_along, row, frames->classes, terms, &top, ahead);
+    else
+        rest = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, &top, ahead);
+    add_shares(pass, frame, 1, v_splat(top), v_splat(rest), share);
+    if (!pass->posteriors)
         return;
-    /* softmax - gamma = (term - gamma * sum) / sum */
-    const real *posterior = (const real *)pass->posteriors + frame;
-    const int32_t *classes = frames->columns.classes;
-    for (int64_t column = 0, count = frames->columns.count; column < count; column++)
-        terms[classes[column]] -= posterior[column * GROUP] * (real)sum;
-    WITH_TYPE(pass->grad.type, store_along, grad, frames->classes, terms, (real)(1 / sum));
+    const real *posterior = (const real *)pass->posteriors + frame, sum = 1 + rest;
+    ctck_columns columns = frames->columns;
+    for (int64_t column = 0; column < columns.count; column++)
+        terms[columns.classes[column]] -= posterior[column * GROUP] * sum;
+    WITH_TYPE(pass->grad.type, store_along, rows_from(pass->grad, frame).data, frames->classes,
+              terms, 1 / sum);
 }
 
 static ctck_loss_share pass_rows(const ctck_row_pass *pass) {
     const ctck_frames *frames = &pass->frames;
+    if (pass->posteriors && frames->kind == CTCK_PROBS && !pass->softmax_grad)
+        WITH_TYPE(frames->scores.type, divide_posteriors, pass);
     ctck_loss_share share = {0, 1};
-    for (int first = 0, part = 0; first < frames->frames; first += LANES, part++) {
-        lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), frames->frames - first);
-        if (pass->posteriors && frames->kind == CTCK_PROBS && !pass->softmax_grad)
-            WITH_TYPE(frames->scores.type, divide_posteriors, pass, &rows, part);
-        if (frames->classes <= FEW_CLASSES)
-            pass_across(pass, &rows, part, &share);
-        else
-            for (int frame = first; frame < min64(first + LANES, frames->frames); frame++)
-                pass_along(pass, frame, &share);
-    }
+    if (frames->classes <= FEW_CLASSES)
+        for (int first = 0; first < frames->frames; first += LANES)
+            pass_across(pass, first, (int)min64(frames->frames - first, LANES), &share);
+    else
+        for (int frame = 0; frame < frames->frames; frame++)
+            pass_along(pass, frame, &share);
     return share;
 }
 

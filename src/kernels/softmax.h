@@ -17,18 +17,32 @@ INLINE vreal set_aside(vreal *largest, vreal term) {
     return smaller;
 }
 
+/* Replaces logits with terms, and returns what they add to the rest. */
+INLINE vreal take_terms(int count, vreal *x, vreal max, vreal *largest) {
+    EACH(i, count) x[i] -= max;
+    exp_in_range(count, x);
+    vreal sum = set_aside(largest, x[0]);
+    EACH(i, count - 1) sum += set_aside(largest, x[i + 1]);
+    return sum;
+}
+
 /* Rows in lanes: replaces logits with terms, and returns the sum of the rest. */
 INLINE vreal softmax_across(vreal *columns, int64_t classes, vreal *top) {
     vreal max = *top = max_down(columns, classes, 1), largest = {0}, rest = {0};
+    int64_t class = 0;
     /* Sums of short sums, as rounding errors add up when the terms are equal. */
-    for (int64_t first = 0; first < classes; first += 8) {
-        vreal sum = {0};
-        for (int64_t class = first, end = min64(first + 8, classes); class < end; class ++) {
-            columns[class] = exp_nonpositive(columns[class] - max);
-            sum += set_aside(&largest, columns[class]);
+    for (int64_t whole = classes - classes % IN_STEP; class < whole;) {
+        vreal run = {0};
+        for (int64_t end = min64(class + 8 * IN_STEP, whole); class < end; class += IN_STEP) {
+            vreal x[IN_STEP];
+            EACH(i, IN_STEP) x[i] = columns[class + i];
+            run += take_terms(IN_STEP, x, max, &largest);
+            EACH(i, IN_STEP) columns[class + i] = x[i];
         }
-        rest += sum;
+        rest += run;
     }
+    for (; class < classes; class ++)
+        rest += take_terms(1, &columns[class], max, &largest);
     return rest;
 }
 
@@ -49,7 +63,7 @@ INLINE vreal max_along(int type, const void *row, int64_t classes) {
     return v_max_across(v_max(v_max(max[0], max[1]), v_max(max[2], max[3])));
 }
 
-/* Rows to fetch while the arithmetic of this one hides their latency. They need not exist. */
+/* Rows that are fetched while arithmetic hides their latency. They need not exist. */
 typedef struct {
     uintptr_t read, write;
     int64_t write_bytes; /* Of an element. */
@@ -57,47 +71,51 @@ typedef struct {
 
 INLINE void fetch_ahead(int type, rows_ahead ahead, int64_t class, int count) {
     UNROLL
-    for (int i = 0; i < count; i += ALIGNMENT / (int)type_bytes(type))
+    for (int i = 0; i < count; i += ALIGNMENT / (int)type_bytes(type)) {
         __builtin_prefetch((const void *)(ahead.read + (uintptr_t)((class + i) * type_bytes(type))),
                            0, 2);
+    }
     UNROLL
     for (int i = 0; i < count; i += ALIGNMENT / (int)sizeof(real))
         __builtin_prefetch(
             (const void *)(ahead.write + (uintptr_t)((class + i) * ahead.write_bytes)), 1, 2);
 }
 
-/* Fills `terms`, and returns the sum of the rest. */
-INLINE double softmax_along(int type, const void *row, int64_t classes, real *terms, real *top,
-                            rows_ahead ahead) {
-    enum { STEP = 4 * LANES, RUN = 16 * STEP };
-    vreal max = max_along(type, row, classes), largest = {0}, sum = {0};
+/* Fills `terms`, unless it is null, and returns the sum of the rest. */
+INLINE real softmax_along(int type, const void *row, int64_t classes, real *terms, real *top,
+                          rows_ahead ahead) {
+    vreal max = max_along(type, row, classes);
     *top = max[0];
-    double rest = 0;
+    enum { STEP = IN_STEP * LANES, RUN = 16 * STEP };
+    vreal largest = {0}, rest = {0}, lost = {0};
     int64_t class = 0, whole = classes - classes % STEP;
     while (class < whole) {
-        vreal run = {0};
+        vreal run = lost;
         for (int64_t end = min64(class + RUN, whole); class < end; class += STEP) {
             fetch_ahead(type, ahead, class, STEP);
-            vreal four[4];
-            UNROLL
-            for (int i = 0; i < 4; i++) {
-                vreal term = exp_nonpositive(v_load_as(type, row, class + i * LANES) - max);
-                v_store(terms + class + i * LANES, term);
-                four[i] = set_aside(&largest, term);
+            vreal x[IN_STEP];
+            EACH(i, IN_STEP) x[i] = v_load_as(type, row, class + i * LANES);
+            run += take_terms(IN_STEP, x, max, &largest);
+            if (terms) {
+                EACH(i, IN_STEP) v_store(terms + class + i * LANES, x[i]);
             }
-            run += (four[0] + four[1]) + (four[2] + four[3]);
         }
-        rest += v_sum_across(run)[0];
+        /* What this sum rounds away starts the next run. */
+        vreal sum = rest + run;
+        lost = run - (sum - rest);
+        rest = sum;
     }
-    fetch_ahead(type, ahead, class, STEP);
     for (; class < classes; class += LANES) {
         int64_t first = min64(class, classes - LANES);
-        vreal term = exp_nonpositive(v_load_as(type, row, first) - max);
-        v_store(terms + first, term);
-        sum += set_aside(&largest, v_keep(vi_lanes() >= (lane_int)(class - first), term));
+        fetch_ahead(type, ahead, first, LANES);
+        vreal term = v_load_as(type, row, first) - max;
+        exp_in_range(1, &term);
+        if (terms)
+            v_store(terms + first, term);
+        rest += set_aside(&largest, v_keep(vi_lanes() >= (lane_int)(class - first), term));
     }
     /* Each lane has set one aside. Only one 1 among them is the maximum's. */
     vint ones = largest == 1;
-    return rest + v_sum_across(sum + v_keep(~ones, largest))[0] +
+    return v_sum_across(rest + v_keep(~ones, largest))[0] +
            (v_sum_across(v_keep(ones, largest))[0] - 1);
 }

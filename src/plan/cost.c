@@ -6,30 +6,24 @@
 
 /* Seconds, fitted with AVX2 on a Zen 3 core. Other instruction sets are taken to do a vector in the
  * same time, except for portable C. docs/plans.md has the model's measured error. */
-#define CELL 3.4e-9         /* A cell of one frame. */
-#define CROSSING 7.5e-9     /* The same with its posteriors. */
+#define CELL 4.7e-9         /* A cell of one frame. */
+#define CROSSING 8.5e-9     /* The same with its posteriors. */
 #define FRAME 7e-9          /* Each frame of a recursion, beside its cells. */
-#define EMISSION 4e-9       /* A vector of emissions. */
-#define GATHERED 1.5e-9     /* A score fetched from a long row. */
+#define EMISSION 6e-9       /* A vector of emissions. */
+#define GATHERED 2e-9       /* A score fetched from a long row. */
 #define COLUMN 1.2e-9       /* A vector of the table of posteriors. */
-#define ROW_VECTOR 2.6e-9   /* A vector of the softmax. */
-#define ROW_GRADIENT 1.3e-9 /* Writing its gradient. */
+#define ROW_VECTOR 3.4e-9   /* A vector of the softmax. */
+#define ROW_GRADIENT 1.2e-9 /* Writing its gradient. */
 #define LABEL 5e-9
 #define SEGMENT 60e-9 /* Starting a recomputation. */
 #define ITEM 0.5e-6
-#define CALL 1e-6
+#define CALL 8e-6        /* As from Python. */
 #define WAKE 40e-6       /* Waking the pool. */
 #define JOIN 1.5e-6      /* Sharing a loop with workers that are awake. */
 #define HAND_OVER 0.3e-6 /* Passing a turn to another core. */
 #define PORTABLE_SLOWDOWN 1.5
 
-/* Seconds for a byte that is written and read back, by where it fits, and for a byte of new pages.
- */
-#define NEAR_BYTES 400e3
-#define FAR_BYTES 16e6
-#define FAR_BYTE 0.012e-9
-#define MEMORY_BYTE 0.07e-9
-#define FRESH_BYTE 0.08e-9
+#define FRESH_BYTE 0.08e-9 /* A byte of new pages. */
 
 ctck_workload ctck_workload_of(const ctck_loss_plan *problem, ctck_isa isa, int64_t frames,
                                int64_t labels, double items) {
@@ -66,8 +60,12 @@ static double sweep_seconds(const ctck_workload *work, double positions, double 
     return work->frames * (FRAME + positions / work->lanes * cell);
 }
 
+/* For a byte that is written and read back, by the cache that so many bytes fit in. */
 static double byte_seconds(double footprint) {
-    return footprint < NEAR_BYTES ? 0 : footprint < FAR_BYTES ? FAR_BYTE : MEMORY_BYTE;
+    return footprint < 400e3  ? 0
+           : footprint < 3e6  ? 0.012e-9
+           : footprint < 16e6 ? 0.05e-9
+                              : 0.09e-9;
 }
 
 /* parallel.batch: the batch's time, in heaviest items. Equal items go in rounds, and unequal ones

@@ -39,9 +39,11 @@ INLINE vreal v_swap(vreal v, int distance) {
                                 : _mm256_shuffle_ps((__m256)v, (__m256)v, 0xb1));
 }
 
+/* A broadcast is a plain load and a blend runs on any port, where an insert takes a shuffle. */
 INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
     __m256 low = _mm256_castps128_ps256(_mm_loadu_ps((const float *)(rows[0] + offset)));
-    return (vreal)_mm256_insertf128_ps(low, _mm_loadu_ps((const float *)(rows[BLOCK] + offset)), 1);
+    return (vreal)_mm256_blend_ps(low, _mm256_broadcast_ps((const void *)(rows[BLOCK] + offset)),
+                                  0xf0);
 }
 
 #if REAL_BITS == 32

@@ -76,6 +76,14 @@ INLINE void v_store(void *to, vreal v) { memcpy(to, &v, sizeof v); }
 #include QUOTE(ISA.h)
 /* clang-format on */
 
+/* Keeps the compiler from reordering the operations that give these results. */
+INLINE vreal v_in_order(vreal v) {
+#if defined(__x86_64__) && !defined(EMULATE_AVX512)
+    __asm__ volatile("" : "+v"(v));
+#endif
+    return v;
+}
+
 /* 0, 1, 2... */
 INLINE vint vi_lanes(void) {
     vint v = {0};

@@ -1,0 +1,93 @@
+"""Timing, inputs and tables for the benchmarks."""
+
+import contextlib
+import os
+import re
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+import ctckit
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Shape = tuple[int, int, int, int]
+Key = TypeVar("Key")
+
+SEVEN_SHAPES: list[Shape] = [
+    (32, 150, 28, 40),
+    (16, 800, 32, 200),
+    (32, 400, 1024, 80),
+    (16, 150, 5000, 20),
+    (64, 80, 97, 16),
+    (16, 2000, 5, 900),
+    (1, 20000, 32, 4000),
+]
+"""B, T, C, L."""
+
+ALL_CPUS = os.sched_getaffinity(0)
+
+
+def random_batch(shape: Shape) -> tuple[Array, Array]:
+    """Return standard normal logits, and labels drawn evenly from the classes above 0."""
+    items, frames, classes, labels = shape
+    rng = np.random.default_rng(0)
+    scores = rng.standard_normal((items, frames, classes), np.float32)
+    return scores, rng.integers(1, classes, (items, labels), np.int32)
+
+
+@contextlib.contextmanager
+def one_core() -> Iterator[None]:
+    """Pin this thread, and every thread that it starts meanwhile, for good."""
+    os.sched_setaffinity(0, {max(ALL_CPUS)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, ALL_CPUS)
+
+
+def fastest(
+    calls: Mapping[Key, Callable[[], object]], rounds: int = 5, turn: float = 0.05
+) -> dict[Key, float]:
+    """Return each call's least time. They take turns, each repeating for `turn` seconds."""
+    best = dict.fromkeys(calls, float("inf"))
+    for _ in range(rounds):
+        for key, call in calls.items():
+            end = time.perf_counter() + turn
+            while (start := time.perf_counter()) < end:
+                call()
+                best[key] = min(best[key], time.perf_counter() - start)
+    return best
+
+
+def print_machine() -> None:
+    cpu = dict(re.findall(r"^(.+?):\s+(.*)$", subprocess.getoutput("lscpu"), re.MULTILINE))
+    print(
+        f"{cpu.get('Model name')} (family {cpu.get('CPU family')}, model {cpu.get('Model')}), "
+        f"{len(ALL_CPUS)} CPUs, ctckit {ctckit.__version__} on {ctckit.info()['isa']}"
+    )
+
+
+def print_header(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*columns)
+    print("|" + "---|" * len(columns))
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def name_of(shape: Sequence[int]) -> str:
+    return ", ".join(map(str, shape))
+
+
+def figure(value: float) -> str:
+    """Three significant digits, with no exponent."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def ms(seconds: float) -> str:
+    return figure(1e3 * seconds)

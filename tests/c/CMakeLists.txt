@@ -1,0 +1,34 @@
+set(CTCKIT_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real data; tests skip without it")
+set(CTCKIT_RUNNER "" CACHE STRING "A command to run each test under")
+
+add_library(test_support STATIC check.c reference.c)
+target_link_libraries(test_support PUBLIC ctckit_flags ctckit_static m Threads::Threads)
+
+# The exit status 77 means that the instruction set or the data is absent.
+function(add_run name program)
+  add_test(NAME ${name} COMMAND ${CTCKIT_RUNNER} $<TARGET_FILE:${program}> ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600)
+endfunction()
+
+file(GLOB tests CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS tests)
+  get_filename_component(test ${source} NAME_WE)
+  add_executable(${test} ${source})
+  target_link_libraries(${test} PRIVATE test_support)
+  # These go through the public interface, once for each instruction set.
+  if(test MATCHES "accuracy|emissions|plans")
+    foreach(isa IN LISTS isas)
+      add_run(${test}_${isa} ${test} ${CTCKIT_DATA})
+      set_tests_properties(${test}_${isa} PROPERTIES ENVIRONMENT CTCKIT_ISA=${isa})
+    endforeach()
+  else()
+    add_run(${test} ${test})
+  endif()
+endforeach()
+
+add_executable(example ${PROJECT_SOURCE_DIR}/examples/loss.c)
+set_target_properties(example PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF)
+target_compile_options(example PRIVATE -Wall -Wextra -pedantic)
+target_link_libraries(example PRIVATE ctckit::ctckit)
+add_run(example example)
+set_tests_properties(example PROPERTIES PASS_REGULAR_EXPRESSION "loss 1.244795")
