@@ -77,7 +77,7 @@ def beside_peers(shape: Shape) -> None:
         errors.append(f"{np.abs(np.asarray(grad) - np.asarray(true_grad)).max():.0e}")
     seconds = fastest(
         sides | {"ctckit": partial(ctckit.ctc_loss, scores, targets, threads=1)},
-        2 if shape[1] > 1000 else 7,
+        3 if shape[1] > 1000 else 10,
     )
     ratios = [figure(seconds[peer] / seconds["ctckit"]) for peer in ("PyTorch", "optax")]
     print_row(name_of(shape), *map(ms, seconds.values()), *ratios, *errors)
@@ -98,7 +98,7 @@ def variants(shape: Shape) -> None:
             "float64": partial(call, scores.astype(np.float64)),
             "loss": partial(call, scores, grad=False),
         },
-        rounds=10,
+        rounds=25,
     )
     print_row(
         name_of(shape),
@@ -116,7 +116,7 @@ def main() -> None:
     print_machine()
     print_header(
         "One thread. The error is the gradient's largest, against PyTorch in float64.",
-        *("B, T, C, L", "ctckit, ms", "PyTorch, ms", "optax, ms", "× PyTorch", "× optax"),
+        *("B, T, C, L", "ctckit, ms", "PyTorch, ms", "optax, ms", "times PyTorch", "times optax"),
         *("ctckit error", "PyTorch error", "optax error"),
     )
     with one_core():

@@ -122,7 +122,7 @@ def choosing() -> None:
             )
             print_row(name_of(shape), threads, *cells)
     total = 2 * len(VARIED_SHAPES)
-    print(f"\nWithin 15% of the best: {near} of {total}. Estimate within 2×: {within} of {total}.")
+    print(f"\nWithin 15% of the best: {near} of {total}. Estimate within 2x: {within} of {total}.")
 
 
 def planning_cost() -> None:

@@ -6,7 +6,7 @@ int main(void) {
     /* Three frames of three classes. Class 0 is the blank. */
     float probabilities[3][3] = {{.5F, .3F, .2F}, {.4F, .3F, .3F}, {.2F, .2F, .6F}};
     int32_t labels[2] = {1, 2};
-    float value, derivative[3][3];
+    float value = 0, derivative[3][3] = {{0}};
 
     ctck_array scores = ctck_array_3d(probabilities, CTCK_FLOAT32, 1, 3, 3);
     ctck_array targets = ctck_array_2d(labels, CTCK_INT32, 1, 2);

@@ -11,5 +11,5 @@ __version__: str = _core.VERSION
 
 
 def info() -> dict[str, Any]:
-    """Return the `version`, the instruction set in use (`isa`), the default `threads`, and `cuda`."""
+    """Return the `version`, the instruction set (`isa`), the default `threads`, and `cuda`."""
     return _core.info()

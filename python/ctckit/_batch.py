@@ -57,9 +57,8 @@ def target_arrays(
 ) -> tuple[Described, Described | None]:
     """Return padded or flat targets, and their lengths."""
     lengths = length_array(target_lengths, "target_lengths")
-    if type(targets) is not np.ndarray or targets.dtype.kind == "O":
-        if _is_list_of_sequences(targets):
-            return _flatten(targets, lengths, items)
+    if _is_list_of_sequences(targets):
+        return _flatten(targets, lengths, items)
     labels = integers(targets, "targets")
     return describe(labels[None] if single and labels.ndim == 1 else labels), lengths
 

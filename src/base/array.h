@@ -10,7 +10,7 @@ static inline bool is_integer(int type) { return type >= CTCK_INT8 && type <= CT
 /* `type` is floating or integer. */
 static inline int64_t type_bytes(int type) {
     if (is_integer(type))
-        return INT64_C(1) << ((type - CTCK_INT8) % 4);
+        return INT64_C(1) << ((type - CTCK_INT8) & 3);
     return type == CTCK_FLOAT64 ? 8 : type == CTCK_FLOAT32 ? 4 : 2;
 }
 

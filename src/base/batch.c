@@ -92,7 +92,9 @@ static ctck_status check_labels(const ctck_batch *batch) {
 
 ctck_status ctck_check_targets(ctck_batch *batch, const ctck_array *targets,
                                const ctck_array *target_lengths) {
-    bool flat = targets && targets->rank == 1;
+    if (!targets)
+        return FAIL(CTCK_ERROR_VALUE, "targets is null");
+    bool flat = targets->rank == 1;
     TRY(ctck_check_array(targets, "targets", flat ? 1 : 2, INTEGER_TYPES));
     if (!flat && targets->shape[0] != batch->items)
         return FAIL(CTCK_ERROR_VALUE, "targets has %" PRId64 " items, and scores has %" PRId64,

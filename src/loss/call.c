@@ -57,7 +57,8 @@ static void report(const ctck_loss_call *call, const ctck_item *item, int64_t in
     if (status != CTCK_ITEM_OK)
         ctck_fill_rows(item->grad, (ctck_range){0, item->frames}, classes,
                        status == CTCK_ITEM_BAD_NUMBER);
-    ctck_fill_rows(item->grad, (ctck_range){item->frames, call->grad->shape[1]}, classes, false);
+    ctck_fill_rows(item->grad, (ctck_range){item->frames, call->batch.scores->shape[1]}, classes,
+                   false);
 }
 
 /* A worker goes round the slots that are its own, which is usually one. */

@@ -50,7 +50,7 @@ void *guarded(int64_t bytes) {
     size_t page = (size_t)sysconf(_SC_PAGESIZE), room = (size_t)round_up(bytes, (int64_t)page);
     char *start = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(start != MAP_FAILED && mapping_count < 64, "no buffer of %lld bytes", (long long)bytes);
-    CHECK(mprotect(start + page, room, PROT_READ | PROT_WRITE) == 0, "mprotect");
+    CHECK(!room || mprotect(start + page, room, PROT_READ | PROT_WRITE) == 0, "mprotect");
     mappings[mapping_count].start = start;
     mappings[mapping_count++].bytes = room + 2 * page;
     return memset(start + page + room - bytes, 0xff, (size_t)bytes);

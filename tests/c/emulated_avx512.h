@@ -48,3 +48,6 @@ static inline __m256i emulated_cvtps_ph(simde__m512 v) {
 #undef _mm512_cvtps_ph
 #define _mm512_cvtph_ps emulated_cvtph_ps
 #define _mm512_cvtps_ph(v, rounding) emulated_cvtps_ph(v)
+
+#undef _mm512_shuffle_f32x4
+#define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
