@@ -29,7 +29,7 @@ endif()
 include(cmake/kernels.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(REMOVE_ITEM sources ${kernel_sources})
+list(REMOVE_ITEM sources ${kernel_sources} ${sources_for_64})
 add_library(ctckit_objects OBJECT ${sources})
 target_link_libraries(ctckit_objects PRIVATE ctckit_flags)
 

@@ -40,7 +40,7 @@ test-c: $(VENV)/ready
 	$(call c_tests,c)
 
 # The Python tests whose results depend on the instruction set.
-KERNEL_TESTS := tests/python/test_loss_*.py
+KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py)
 
 test-python: build
 	$(BIN)/pytest -q
@@ -67,6 +67,7 @@ PYTHON_INCLUDE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get
 TIDY = xargs -P 2 -I {} clang-tidy --quiet {} -- -std=gnu11 -D_GNU_SOURCE -Iinclude -Isrc \
     -isystem $(PYTHON_INCLUDE) -Wall -Wextra -Wno-psabi
 KERNELS := $(filter-out %/dispatch.c,$(wildcard src/kernels/*.c))
+WIDE_KERNELS := $(wildcard src/kernels/wide/*.c)
 AVX2 := -mavx2 -mfma -mf16c
 
 lint: $(VENV)/linters
@@ -76,9 +77,9 @@ lint: $(VENV)/linters
 	$(BIN)/mypy
 	$(CC) -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only include/ctckit.h
 	$(CXX) -x c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -Iinclude examples/loss.c
-	printf '%s\n' $(filter-out $(KERNELS),$(filter %.c,$(C_FILES))) | $(TIDY)
+	printf '%s\n' $(filter-out $(KERNELS) $(WIDE_KERNELS),$(filter %.c,$(C_FILES))) | $(TIDY)
 	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=avx2 -DREAL_BITS=32 $(AVX2)
-	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=portable -DREAL_BITS=64
+	printf '%s\n' $(KERNELS) $(WIDE_KERNELS) | $(TIDY) -DISA=portable -DREAL_BITS=64
 
 STRICT := -Werror -g1 -fno-sanitize-recover=all
 SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 $(STRICT) -fsanitize=$(1)'
@@ -103,7 +104,8 @@ check-install: test-c
 PEERS ?= build/peers
 $(PEERS)/ready:
 	micromamba create -y -q -p $(abspath $(PEERS)) -c conda-forge python=3.11 pip ml_dtypes \
-	    'pytorch=*=cpu*' jax optax
+	    'pytorch=*=cpu*' torchaudio jax optax
+	$(PEERS)/bin/pip install -q --no-deps pyctcdecode pygtrie flashlight-text fast-ctc-decode
 	touch $@
 
 $(PEERS)/installed: $(PEERS)/ready $(VENV)/installed
@@ -113,6 +115,6 @@ $(PEERS)/installed: $(PEERS)/ready $(VENV)/installed
 	$(PEERS)/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl
 	touch $@
 
-BENCHES ?= loss plans
+BENCHES ?= loss plans search align
 bench: $(PEERS)/installed
 	for name in $(BENCHES); do $(PEERS)/bin/python bench/$$name.py || exit; done

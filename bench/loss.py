@@ -75,9 +75,10 @@ def beside_peers(shape: Shape) -> None:
         if abs(float(loss) / float(true_loss) - 1) > 1e-3:
             raise SystemExit(f"{name} has the loss {loss}, and float64 gives {true_loss}")
         errors.append(f"{np.abs(np.asarray(grad) - np.asarray(true_grad)).max():.0e}")
+    # After a long call, a peer's threads go on working for a while. A long turn outlasts them.
     seconds = fastest(
         sides | {"ctckit": partial(ctckit.ctc_loss, scores, targets, threads=1)},
-        3 if shape[1] > 1000 else 10,
+        *((2, 0.5) if shape[1] > 1000 else (10, 0.05)),
     )
     ratios = [figure(seconds[peer] / seconds["ctckit"]) for peer in ("PyTorch", "optax")]
     print_row(name_of(shape), *map(ms, seconds.values()), *ratios, *errors)

@@ -27,6 +27,8 @@ SEVEN_SHAPES: list[Shape] = [
 ]
 """B, T, C, L."""
 
+HOUR: Shape = (1, 180_000, 32, 50_000)
+
 ALL_CPUS = os.sched_getaffinity(0)
 
 
@@ -62,6 +64,12 @@ def fastest(
     return best
 
 
+def peak_mib() -> int:
+    """Return this process's peak resident memory. That of getrusage would count its parent's."""
+    with open("/proc/self/status", encoding="ascii") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) // 1024
+
+
 def print_machine() -> None:
     cpu = dict(re.findall(r"^(.+?):\s+(.*)$", subprocess.getoutput("lscpu"), re.MULTILINE))
     print(
@@ -73,7 +81,7 @@ def print_machine() -> None:
 def print_header(title: str, *columns: str) -> None:
     print(f"\n{title}\n")
     print_row(*columns)
-    print("|" + "---|" * len(columns))
+    print("|" + "---|" * len(columns), flush=True)
 
 
 def print_row(*cells: object) -> None:

@@ -10,12 +10,14 @@ import ctckit
 import numpy as np
 from ctckit import LossPlan, _core
 from measure import (
+    HOUR,
     SEVEN_SHAPES,
     Shape,
     fastest,
     figure,
     ms,
     name_of,
+    peak_mib,
     print_header,
     print_machine,
     print_row,
@@ -24,7 +26,7 @@ from measure import (
 
 MIB = 2**20
 LONG = SEVEN_SHAPES[-1]
-HOUR = (1, 180_000, 32, 50_000)
+
 
 VARIED_SHAPES: list[Shape] = [
     *SEVEN_SHAPES,
@@ -75,9 +77,7 @@ def hour() -> None:
         plan = plan_for(HOUR, memory_limit=limit)
         call = partial(ctckit.ctc_loss, scores, targets, plan=plan)
         seconds = fastest({plan: call}, rounds=1)[plan]
-        with open("/proc/self/status", encoding="ascii") as status:
-            peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
-        print_row(limit // MIB, plan.threads, figure(seconds), peak // 1024)
+        print_row(limit // MIB, plan.threads, figure(seconds), peak_mib())
 
 
 def forced_plans(shape: Shape, threads: int) -> list[LossPlan]:
@@ -107,7 +107,7 @@ def choosing() -> None:
         first = time_plans(shape, forced_plans(shape, 2), rounds=2)
         ranked = sorted(first, key=first.__getitem__)
         alone = [plan for plan in ranked if plan.threads == 1]
-        seconds = time_plans(shape, [*chosen.values(), *ranked[:4], *alone[:4]], rounds=12)
+        seconds = time_plans(shape, [*chosen.values(), *ranked[:3], *alone[:3]], rounds=30)
         for threads, plan in chosen.items():
             best = min((p for p in seconds if p.threads <= threads), key=seconds.__getitem__)
             over, predicted = seconds[plan] / seconds[best], plan.estimated_seconds / seconds[plan]
@@ -156,7 +156,7 @@ def main() -> None:
     print_header(
         f"An hour: {name_of(HOUR)}", "limit, MiB", "threads", "seconds", "process peak, MiB"
     )
-    sys.stdout.flush()
+
     subprocess.run([sys.executable, __file__, "hour"], check=True)
     choosing()
     planning_cost()

@@ -3,6 +3,8 @@
 file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernels/*.c)
 list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
 
+file(GLOB sources_for_64 CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernels/wide/*.c)
+
 set(isas portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   list(APPEND isas avx2 avx512)
@@ -20,7 +22,7 @@ endif()
 foreach(isa IN LISTS isas)
   foreach(bits 32 64)
     set(variant ctckit_${isa}${bits})
-    add_library(${variant} OBJECT ${kernel_sources})
+    add_library(${variant} OBJECT ${kernel_sources} ${sources_for_${bits}})
     target_link_libraries(${variant} PRIVATE ctckit_flags)
     target_compile_definitions(${variant} PRIVATE ISA=${isa} REAL_BITS=${bits})
     # Kernels view one buffer as vectors, scalars and bits.

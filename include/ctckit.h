@@ -1,4 +1,4 @@
-/* ctckit: the CTC loss and gradient, exact at any length.
+/* ctckit: the CTC loss, search and alignment, exact at any length.
  *
  * This header is the reference manual of the C interface. It is valid C99 and C++.
  *
@@ -45,10 +45,13 @@ extern "C" {
 
 typedef enum ctck_status {
     CTCK_OK = 0,
-    CTCK_ERROR_VALUE = 1,    /* A bad argument. Nothing was written. */
-    CTCK_ERROR_TYPE = 2,     /* An array of the wrong type or device. Nothing was written. */
-    CTCK_ERROR_MEMORY = 3,   /* An allocation failed. Nothing was written. */
-    CTCK_ERROR_CANCELLED = 4 /* The context's `cancelled` said so. The outputs are unspecified. */
+    CTCK_ERROR_VALUE = 1,     /* A bad argument. Nothing was written. */
+    CTCK_ERROR_TYPE = 2,      /* An array of the wrong type or device. Nothing was written. */
+    CTCK_ERROR_MEMORY = 3,    /* An allocation failed. Nothing was written, except by a search. */
+    CTCK_ERROR_CANCELLED = 4, /* The context's `cancelled` said so. The outputs are unspecified. */
+    /* A search or an alignment met a bad number; see CTCK_ITEM_BAD_NUMBER. The message names the
+     * first item and frame. The other items' outputs are complete. */
+    CTCK_ERROR_BAD_NUMBER = 5
 } ctck_status;
 
 /* The cause of this thread's latest failure, valid until its next one. */
@@ -132,13 +135,14 @@ typedef struct ctck_context {
                          void *argument);
 
     /* Replace the library's allocator: give both or neither. `allocate` returns memory aligned as
-     * malloc's, or null. All that a call allocates is released before it returns. Without them,
+     * malloc's, or null. Several workers may call them at once. All that a call allocates is
+     * released before it returns, except a stream. Without them,
      * the library keeps one workspace of up to 64 MiB between calls. */
     void *(*allocate)(void *user, size_t bytes);
     void (*release)(void *user, void *memory);
 
-    /* Memory for one call at a time, at any alignment. With it a loss allocates nothing, once the
-     * pool has its threads. */
+    /* Memory for one call at a time, at any alignment. With it a loss or an alignment allocates
+     * nothing, once the pool has its threads. Searches do not use it. */
     void *workspace;
     size_t workspace_bytes;
 
@@ -272,6 +276,162 @@ CTCK_API ctck_status ctck_plan_ctc_loss(const ctck_context *context,
  */
 CTCK_API ctck_status ctck_describe_loss_plan(const ctck_loss_plan *plan, char *text,
                                              size_t capacity);
+
+/* ---- Searching ------------------------------------------------------------------------------- */
+
+/* Adds to the score of each prefix in a beam search: a language model, say. It keeps a state of
+ * fixed size for each prefix, which is aligned to 8 bytes and moved by copying. All values are in
+ * nats. Each function must give the same result for the same arguments, and several workers may
+ * call them at once.
+ */
+typedef struct ctck_scorer {
+    size_t size;
+    void *user;
+    size_t state_bytes;
+
+    /* Fills the state of the empty prefix. */
+    void (*start)(void *user, void *state);
+
+    /* Fills `next` with the state after one more label, and returns its bonus. -inf forbids it. */
+    double (*extend)(void *user, const void *state, int32_t label, void *next);
+
+    /* The bonus for ending here. -inf forbids it. May be null. */
+    double (*finish)(void *user, const void *state);
+
+    /* A finite guess at bonuses to come. It counts for ranking, and never in a score. May be null.
+     */
+    double (*look_ahead)(void *user, const void *state);
+
+    /* No less than the bonus of any extension of this state, plus the look-ahead after it. The
+     * tighter it is, the fewer extensions are tried. Null: all are. */
+    double (*bound)(void *user, const void *state);
+} ctck_scorer;
+
+typedef struct ctck_search_options {
+    size_t size;
+    int64_t blank;        /* The blank's class. Negative counts from the end. */
+    int32_t kind;         /* A ctck_kind. */
+    int32_t keep_repeats; /* Not 0: every frame that is not blank emits a label. */
+
+    /* The rest is for beam search. */
+    int64_t beam_width; /* Up to 65536. Default 10. */
+    /* Drops what is more than this many nats behind the frame's best. Default: nothing is. */
+    double beam_threshold;
+    const ctck_scorer *scorer;
+    int64_t timestamps; /* Not 0: keep each hypothesis's best path, for spans and confidences. */
+} ctck_search_options;
+
+/* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T
+ * is always enough. A longer hypothesis is cut short, with its true length. What lies past a
+ * length is not written.
+ */
+typedef struct ctck_hypotheses {
+    size_t size;
+    const ctck_array *labels;  /* [B, P, N], int32. */
+    const ctck_array *lengths; /* [B, P], int32. -1 where an item has fewer than P. */
+    const ctck_array *scores;  /* [B, P], float64: the natural log, with the scorer's bonuses. */
+    /* These may be null. A beam search needs `timestamps` for the first two. */
+    const ctck_array *spans; /* [B, P, N, 2], int64: a label's first frame, and its last plus 1. */
+    const ctck_array *confidences; /* [B, P, N], float64: its mean probability over the span. */
+    const ctck_array *status;      /* [B], int32. CTCK_ITEM_INFEASIBLE: it has no hypothesis. */
+} ctck_hypotheses;
+
+/* Takes each frame's best class, the lowest on a tie. P is 1, and the score is that one path's.
+ * `scores` and `input_lengths` are as in ctck_ctc_loss.
+ */
+CTCK_API ctck_status ctck_greedy(const ctck_context *context, const ctck_search_options *options,
+                                 const ctck_array *scores, const ctck_array *input_lengths,
+                                 const ctck_hypotheses *hypotheses);
+
+/* Exact prefix beam search. On each frame every prefix stays or grows by any class, equal prefixes
+ * are summed, and only then the best `beam_width` are kept. On a tie (to 3e-11 nats) a prefix that
+ * stayed wins, then the lower class, then the better parent. A hypothesis of zero probability is
+ * never returned. P is at most `beam_width`.
+ */
+CTCK_API ctck_status ctck_beam_search(const ctck_context *context,
+                                      const ctck_search_options *options, const ctck_array *scores,
+                                      const ctck_array *input_lengths,
+                                      const ctck_hypotheses *hypotheses);
+
+/* A beam search that takes its frames in pieces, and gives the same bits however they are cut. Its
+ * memory follows the labels of the live hypotheses. One thread at a time may use it.
+ */
+typedef struct ctck_beam_stream ctck_beam_stream;
+
+/* The stream keeps the context's allocator with its `user`, and a copy of the scorer. */
+CTCK_API ctck_status ctck_beam_stream_create(const ctck_context *context,
+                                             const ctck_search_options *options, int64_t classes,
+                                             ctck_beam_stream **stream);
+
+/* Null is allowed. */
+CTCK_API void ctck_beam_stream_destroy(ctck_beam_stream *stream);
+
+/* `frames` is [T, C]. A bad argument or number changes nothing. After a cancel or a failed
+ * allocation, the stream holds the frames before some point, which its progress tells. */
+CTCK_API ctck_status ctck_beam_stream_push(const ctck_context *context, ctck_beam_stream *stream,
+                                           const ctck_array *frames);
+
+typedef struct ctck_stream_progress {
+    size_t size;
+    int64_t frames;     /* Since the stream was created. */
+    int64_t hypotheses; /* In the beam. */
+    int64_t longest;    /* The most labels that one has. */
+    int64_t stable;     /* The leading labels that all share, which can no longer change. */
+} ctck_stream_progress;
+
+CTCK_API ctck_status ctck_beam_stream_progress(const ctck_beam_stream *stream,
+                                               ctck_stream_progress *progress);
+
+/* The best hypotheses so far, as a batch of one item, without the scorer's bonus for ending. */
+CTCK_API ctck_status ctck_beam_stream_best(ctck_beam_stream *stream,
+                                           const ctck_hypotheses *hypotheses);
+
+/* The same with that bonus. It starts the next utterance, and frame numbers keep counting. */
+CTCK_API ctck_status ctck_beam_stream_finish(ctck_beam_stream *stream,
+                                             const ctck_hypotheses *hypotheses);
+
+/* ---- Aligning -------------------------------------------------------------------------------- */
+
+/* A label for unknown content. It takes one frame or more, each scored as that frame's best class,
+ * which is also what the path holds there. Wildcards in a row share their frames evenly. A span
+ * leaves out the frames at either end whose best class is the blank, but keeps one frame.
+ */
+#define CTCK_WILDCARD (-2)
+
+typedef struct ctck_align_options {
+    size_t size;
+    /* The most workspace, in bytes. Default: the context's workspace, or else 0.6 of the machine's
+     * memory. It never changes a result. */
+    size_t memory_limit;
+    int64_t blank; /* The blank's class. Negative counts from the end. */
+    int64_t kind;  /* A ctck_kind. */
+} ctck_align_options;
+
+/* N is at least the longest target. What lies past a length is not written, and an item that is not
+ * CTCK_ITEM_OK gets only its status and a score, which is -inf or NaN. */
+typedef struct ctck_alignments {
+    size_t size;
+    const ctck_array *scores; /* [B], float64: the natural log of the path's probability. */
+    const ctck_array *spans;  /* [B, N, 2], int64: a label's first frame, and its last plus 1. */
+    /* These may be null. */
+    const ctck_array *paths;       /* [B, T], int32: a class for each frame. */
+    const ctck_array *confidences; /* [B, N], float64: a label's mean probability over its span. */
+    const ctck_array *status;      /* [B], int32. */
+} ctck_alignments;
+
+/* The most probable path for each target. On a tie, labels start earliest. The inputs are as in
+ * ctck_ctc_loss, and targets may hold CTCK_WILDCARD.
+ */
+CTCK_API ctck_status ctck_align(const ctck_context *context, const ctck_align_options *options,
+                                const ctck_array *scores, const ctck_array *targets,
+                                const ctck_array *input_lengths, const ctck_array *target_lengths,
+                                const ctck_alignments *alignments);
+
+/* The workspace that serves any alignment up to this size, for the context's threads. */
+CTCK_API ctck_status ctck_align_workspace(const ctck_context *context,
+                                          const ctck_align_options *options, int64_t batch,
+                                          int64_t max_time, int64_t max_label, int64_t classes,
+                                          size_t *bytes);
 
 #ifdef __cplusplus
 }

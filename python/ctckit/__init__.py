@@ -3,10 +3,27 @@
 from typing import Any
 
 from . import _core
-from ._loss import LossResult, Status, ctc_loss
+from ._align import WILDCARD, Alignment, align
+from ._loss import LossResult, ctc_loss
 from ._plan import LossPlan, plan_ctc_loss
+from ._search import BeamStream, Hypothesis, beam_search, greedy
+from ._status import Status
 
-__all__ = ["LossPlan", "LossResult", "Status", "ctc_loss", "info", "plan_ctc_loss"]
+__all__ = [
+    "WILDCARD",
+    "Alignment",
+    "BeamStream",
+    "Hypothesis",
+    "LossPlan",
+    "LossResult",
+    "Status",
+    "align",
+    "beam_search",
+    "ctc_loss",
+    "greedy",
+    "info",
+    "plan_ctc_loss",
+]
 __version__: str = _core.VERSION
 
 

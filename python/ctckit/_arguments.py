@@ -1,9 +1,12 @@
 """Scalar arguments, as the C library takes them."""
 
+import numbers
 import operator
 from typing import Any, Literal
 
 Kind = Literal["logits", "log_probs", "probs"]
+
+ANY_MEMORY = 2**64 - 1
 
 KINDS: tuple[Kind, ...] = ("logits", "log_probs", "probs")
 """In the order of `ctck_kind`."""
@@ -36,3 +39,14 @@ def count_or_default(value: object, name: str) -> int:
     if count < 1:
         raise ValueError(f"{name} is {count}, and must be at least 1")
     return count
+
+
+def limit_in_bytes(limit: float | None) -> int:
+    """Return a memory limit, or for None the 0 that asks the C library for its default."""
+    if limit is None:
+        return 0
+    if isinstance(limit, bool) or not isinstance(limit, numbers.Real):
+        raise TypeError(f"memory_limit is {limit!r}, and must be a number of bytes")
+    if not limit >= 0:
+        raise ValueError(f"memory_limit is {limit}, and must be at least 0")
+    return int(max(min(limit, ANY_MEMORY), 1))  # Nothing fits one byte, as nothing fits zero.

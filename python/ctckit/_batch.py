@@ -1,5 +1,6 @@
 """Scores, lengths and targets, in every form that users give them."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -94,3 +95,20 @@ def _flatten(
         rows.append(row[:length])
     flat = np.concatenate(rows, dtype=np.int64)
     return describe(flat), describe(np.array([len(row) for row in rows], np.int64))
+
+
+def warn_if_probabilities(scores: Array, lengths: Described | None, stacklevel: int) -> bool:
+    """Warn if the first frames of [B,T,C] logits, which C has accepted, each add up to 1."""
+    if scores.size == 0 or scores.shape[2] < 2:
+        return False
+    item = 0 if lengths is None else int(lengths[0].argmax())
+    frames = scores[item, : 16 if lengths is None else min(int(lengths[0][item]), 16)]
+    if not len(frames) or not 0 <= frames[0, 0] <= 1 or frames.min() < 0 or frames.max() > 1:
+        return False
+    if np.abs(frames.astype(np.float64).sum(axis=1) - 1).max() > 0.01:
+        return False
+    warnings.warn(
+        'scores look like probabilities, but kind is "logits": pass kind="probs"',
+        stacklevel=stacklevel + 1,
+    )
+    return True

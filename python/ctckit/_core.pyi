@@ -2,17 +2,17 @@ from typing import Any
 
 from ._arrays import Described
 
+Arrays = tuple[Described | None, ...]
+"""In the order of the C function's arguments, and then of its struct of outputs."""
+
+SearchOptions = tuple[int, int, bool, int, float, bool]
+"""blank, kind, keep_repeats, beam_width, beam_threshold, timestamps."""
+
 VERSION: str
 
 def info() -> dict[str, Any]: ...
 def ctc_loss(
-    scores: Described,
-    targets: Described,
-    input_lengths: Described | None,
-    target_lengths: Described | None,
-    loss: Described,
-    grad: Described | None,
-    status: Described,
+    arrays: Arrays,
     blank: int,
     kind: int,
     softmax_grad: bool,
@@ -30,3 +30,9 @@ def plan_ctc_loss(
     /,
 ) -> tuple[tuple[int, ...], int, float]: ...
 def describe_loss_plan(plan: tuple[int, ...], seconds: float, /) -> str: ...
+def search(arrays: Arrays, options: SearchOptions, greedy: bool, threads: int, /) -> None: ...
+def stream_create(options: SearchOptions, classes: int, /) -> object: ...
+def stream_push(stream: object, arrays: Arrays, /) -> None: ...
+def stream_progress(stream: object, /) -> tuple[int, int]: ...
+def stream_best(stream: object, arrays: Arrays, finish: bool, /) -> None: ...
+def align(arrays: Arrays, blank: int, kind: int, memory_limit: int, threads: int, /) -> None: ...

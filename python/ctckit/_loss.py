@@ -1,6 +1,5 @@
 """The CTC loss."""
 
-import enum
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,20 +11,7 @@ from ._arrays import can_write_directly, describe, float_dtype, float_name, outp
 from ._batch import batch_major, length_array, score_array, target_arrays
 from ._plan import LossPlan
 from ._record import Record
-
-
-class Status(enum.IntEnum):
-    """What became of one item. It never affects another."""
-
-    __module__ = "ctckit"
-
-    OK = 0
-    INFEASIBLE = 1
-    """No path has any probability: too few frames, or a needed class is forbidden."""
-    BAD_NUMBER = 2
-    """A valid frame holds NaN, +inf or a negative probability, or logits that are all -inf."""
-    BAD_ARGUMENT = 3
-    """A bad label or length, where the call cannot be refused. The CPU always refuses."""
+from ._status import Status
 
 
 @dataclass(eq=False)
@@ -95,13 +81,15 @@ def ctc_loss(
     loss = np.empty(items, np.float64 if values.itemsize == 8 else np.float32)
     status = np.empty(items, np.int32)
     _core.ctc_loss(
-        by_item,
-        labels,
-        length_array(input_lengths, "input_lengths"),
-        label_counts,
-        describe(loss),
-        None if gradient is None else batch_major(gradient, time_major),
-        describe(status),
+        (
+            by_item,
+            labels,
+            length_array(input_lengths, "input_lengths"),
+            label_counts,
+            describe(loss),
+            None if gradient is None else batch_major(gradient, time_major),
+            describe(status),
+        ),
         integer(blank, "blank"),
         kind_code(kind),
         bool(softmax_grad),

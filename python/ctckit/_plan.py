@@ -7,7 +7,15 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
 from . import _core
-from ._arguments import KINDS, Kind, count_or_default, integer, kind_code
+from ._arguments import (
+    ANY_MEMORY,
+    KINDS,
+    Kind,
+    count_or_default,
+    integer,
+    kind_code,
+    limit_in_bytes,
+)
 from ._arrays import TYPE_NAMES, float_name
 from ._record import check_version
 
@@ -16,7 +24,6 @@ _FORMAT_VERSION = 1
 _SPLITS = {"parallel": ("batch", "time", "label"), "serial": ("batch", "time")}
 _YES, _NO = 1, 2
 _MAX_THREADS = 1024
-_ANY_MEMORY = 2**64 - 1
 
 
 class _Fields(NamedTuple):
@@ -167,7 +174,7 @@ class LossPlan:
                 raise ValueError(f"the plan lacks the choice {name}")
         if not 0 < seconds < math.inf:
             raise ValueError(f"the plan is damaged: estimated_seconds is {seconds}")
-        self._complete(fields, _MAX_THREADS, _ANY_MEMORY)
+        self._complete(fields, _MAX_THREADS, ANY_MEMORY)
         self._seconds = seconds
 
 
@@ -287,17 +294,7 @@ def plan_ctc_loss(
     return LossPlan.__new__(LossPlan)._complete(
         wanted,
         count_or_default(threads, "threads"),
-        _limit_in_bytes(memory_limit),
+        limit_in_bytes(memory_limit),
         memory_proportion,
         bool(measure),
     )
-
-
-def _limit_in_bytes(limit: float | None) -> int:
-    if limit is None:
-        return 0
-    if isinstance(limit, bool) or not isinstance(limit, numbers.Real):
-        raise TypeError(f"memory_limit is {limit!r}, and must be a number of bytes")
-    if not limit >= 0:
-        raise ValueError(f"memory_limit is {limit}, and must be at least 0")
-    return int(max(min(limit, _ANY_MEMORY), 1))  # No plan fits one byte, as none fits zero.

@@ -5,7 +5,7 @@
 /* Looking for signals takes the GIL, so it is done this seldom. */
 #define SECONDS_BETWEEN_CHECKS 0.1
 
-int convert_array(PyObject *object, void *argument) {
+static int convert_array(PyObject *object, void *argument) {
     array_argument *to = argument;
     PyObject *exporter;
     int type;
@@ -24,10 +24,20 @@ int convert_array(PyObject *object, void *argument) {
     return 1;
 }
 
-void release_arrays(array_argument *arguments, int count) {
+int convert_arrays(PyObject *tuple, array_argument *arguments, int count) {
+    for (int i = 0; i < count; i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        if (!item || !convert_array(item, &arguments[i]))
+            return 0;
+    }
+    return 1;
+}
+
+PyObject *finish_with(array_argument *arguments, int count, int failed) {
     for (int i = 0; i < count; i++)
         if (arguments[i].given)
             PyBuffer_Release(&arguments[i].buffer);
+    return failed ? NULL : Py_NewRef(Py_None);
 }
 
 static int signal_raised(void *user) {

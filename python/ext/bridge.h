@@ -13,9 +13,11 @@ typedef struct {
     const ctck_array *given; /* Null for None. */
 } array_argument;
 
-/* A converter for "O&". The argument starts zeroed, and is released whatever happens. */
-int convert_array(PyObject *object, void *argument);
-void release_arrays(array_argument *arguments, int count);
+/* Converts a tuple of them. They start zeroed, and go to finish_with whatever happens. */
+int convert_arrays(PyObject *tuple, array_argument *arguments, int count);
+
+/* Releases them, and returns None, or null if the call failed. */
+PyObject *finish_with(array_argument *arguments, int count, int failed);
 
 /* The time between releasing the GIL and taking it back. Signals still cancel the call. */
 typedef struct {

@@ -6,3 +6,9 @@
 PyObject *core_ctc_loss(PyObject *module, PyObject *arguments);
 PyObject *core_plan_ctc_loss(PyObject *module, PyObject *arguments);
 PyObject *core_describe_loss_plan(PyObject *module, PyObject *arguments);
+PyObject *core_search(PyObject *module, PyObject *arguments);
+PyObject *core_stream_create(PyObject *module, PyObject *arguments);
+PyObject *core_stream_push(PyObject *module, PyObject *arguments);
+PyObject *core_stream_progress(PyObject *module, PyObject *capsule);
+PyObject *core_stream_best(PyObject *module, PyObject *arguments);
+PyObject *core_align(PyObject *module, PyObject *arguments);

@@ -22,11 +22,11 @@ PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
     ctck_loss_options options = CTCK_INIT(ctck_loss_options);
     ctck_loss_plan plan = {0};
     long long threads;
-    int failed = !PyArg_ParseTuple(
-        arguments, "O&O&O&O&O&O&O&LihhLO&", convert_array, &a[SCORES], convert_array, &a[TARGETS],
-        convert_array, &a[INPUT_LENGTHS], convert_array, &a[TARGET_LENGTHS], convert_array,
-        &a[LOSS], convert_array, &a[GRAD], convert_array, &a[STATUS], &options.blank, &options.kind,
-        &options.softmax_grad, &options.zero_infinity, &threads, convert_plan, &plan);
+    PyObject *arrays;
+    int failed = !PyArg_ParseTuple(arguments, "OLihhLO&", &arrays, &options.blank, &options.kind,
+                                   &options.softmax_grad, &options.zero_infinity, &threads,
+                                   convert_plan, &plan) ||
+                 !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
         options.plan = plan.size ? &plan : NULL;
         released_call call;
@@ -36,8 +36,7 @@ PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
                                         a[INPUT_LENGTHS].given, a[TARGET_LENGTHS].given,
                                         a[LOSS].given, a[GRAD].given, a[STATUS].given));
     }
-    release_arrays(a, ARRAYS);
-    return failed ? NULL : Py_NewRef(Py_None);
+    return finish_with(a, ARRAYS, failed);
 }
 
 PyObject *core_plan_ctc_loss(PyObject *module, PyObject *arguments) {

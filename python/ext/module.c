@@ -15,6 +15,12 @@ static PyMethodDef functions[] = {
     {"ctc_loss", core_ctc_loss, METH_VARARGS, NULL},
     {"plan_ctc_loss", core_plan_ctc_loss, METH_VARARGS, NULL},
     {"describe_loss_plan", core_describe_loss_plan, METH_VARARGS, NULL},
+    {"search", core_search, METH_VARARGS, NULL},
+    {"stream_create", core_stream_create, METH_VARARGS, NULL},
+    {"stream_push", core_stream_push, METH_VARARGS, NULL},
+    {"stream_progress", core_stream_progress, METH_O, NULL},
+    {"stream_best", core_stream_best, METH_VARARGS, NULL},
+    {"align", core_align, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -1,6 +1,7 @@
 #include "base/array.h"
 
 #include <inttypes.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,10 +92,10 @@ ctck_status ctck_check_shaped(const ctck_array *array, const char *name, int ran
                               const int64_t *shape) {
     TRY(ctck_check_array(array, name, rank, types));
     for (int axis = 0; axis < rank; axis++)
-        if (array->shape[axis] != shape[axis])
+        if (shape[axis] >= 0 && array->shape[axis] != shape[axis])
             return FAIL(CTCK_ERROR_VALUE,
-                        "%s has the length %" PRId64 " on axis %d, where scores has %" PRId64, name,
-                        array->shape[axis], axis, shape[axis]);
+                        "%s has the length %" PRId64 " on axis %d, where the call needs %" PRId64,
+                        name, array->shape[axis], axis, shape[axis]);
     return CTCK_OK;
 }
 
@@ -107,7 +108,7 @@ ctck_status ctck_check_rows(const ctck_array *array, const char *name) {
 }
 
 /* Each axis must step over all that the axes of smaller stride cover. */
-ctck_status ctck_check_writable(const ctck_array *array, const char *name) {
+static ctck_status check_writable(const ctck_array *array, const char *name) {
     if (is_empty(array))
         return CTCK_OK;
     for (int axis = 0; axis < array->rank; axis++) {
@@ -134,11 +135,34 @@ ctck_status ctck_check_apart(const ctck_array *a, const char *a_name, const ctck
     return CTCK_OK;
 }
 
-bool ctck_same_view(const ctck_array *a, const ctck_array *b) {
+static bool same_view(const ctck_array *a, const ctck_array *b) {
     for (int axis = 0; axis < a->rank; axis++)
         if (a->shape[axis] > 1 && a->strides[axis] != b->strides[axis])
             return false;
     return a->data == b->data && type_bytes(a->type) == type_bytes(b->type);
+}
+
+ctck_status ctck_check_output_array(const ctck_array *output, const char *name, int rank,
+                                    unsigned types, const int64_t *shape, const ctck_array *input) {
+    TRY(ctck_check_shaped(output, name, rank, types, shape));
+    TRY(check_writable(output, name));
+    if (input && types == FLOATING_TYPES && rank == input->rank && same_view(output, input))
+        return CTCK_OK;
+    return ctck_check_apart(output, name, input, "scores");
+}
+
+double ctck_number_at(ctck_rows rows, int64_t row, int64_t index) {
+    const void *data = rows_from(rows, row).data;
+    if (rows.type == CTCK_FLOAT64)
+        return ((const double *)data)[index];
+    if (rows.type == CTCK_FLOAT32)
+        return ((const float *)data)[index];
+    uint32_t half = ((const uint16_t *)data)[index], size = half & 0x7fff, bits = half << 16;
+    if (rows.type == CTCK_FLOAT16)
+        bits = (half ^ size) << 16 | size << 13 | (size >= 0x7c00 ? 0x7f800000 : 0);
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return rows.type == CTCK_FLOAT16 ? value * 0x1p112 : value;
 }
 
 ctck_digits ctck_integer_text(const ctck_array *array, int64_t offset) {

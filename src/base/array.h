@@ -14,6 +14,11 @@ static inline int64_t type_bytes(int type) {
     return type == CTCK_FLOAT64 ? 8 : type == CTCK_FLOAT32 ? 4 : 2;
 }
 
+/* What scores of a type are computed in. */
+static inline int real_type_for(int type) {
+    return type == CTCK_FLOAT64 ? CTCK_FLOAT64 : CTCK_FLOAT32;
+}
+
 const char *ctck_type_name(int type);
 
 /* Sets of types. */
@@ -24,22 +29,21 @@ const char *ctck_type_name(int type);
 /* The array is on the CPU, has this rank and one of these types, and can be addressed. */
 ctck_status ctck_check_array(const ctck_array *array, const char *name, int rank, unsigned types);
 
-/* As ctck_check_array, with this shape. */
+/* As ctck_check_array, with this shape, where a negative length stands for any. */
 ctck_status ctck_check_shaped(const ctck_array *array, const char *name, int rank, unsigned types,
                               const int64_t *shape);
 
 /* The last axis is packed, as the row kernels need. */
 ctck_status ctck_check_rows(const ctck_array *array, const char *name);
 
-/* No two elements of an output share an address. */
-ctck_status ctck_check_writable(const ctck_array *array, const char *name);
+/* As ctck_check_shaped. No two of its elements share an address, and it is apart from `input`,
+ * unless it is a gradient (FLOATING_TYPES) that replaces it element for element. */
+ctck_status ctck_check_output_array(const ctck_array *output, const char *name, int rank,
+                                    unsigned types, const int64_t *shape, const ctck_array *input);
 
 /* The address ranges of two arrays do not meet. Either may be null. */
 ctck_status ctck_check_apart(const ctck_array *a, const char *a_name, const ctck_array *b,
                              const char *b_name);
-
-/* Two arrays of one shape are the same elements. */
-bool ctck_same_view(const ctck_array *a, const ctck_array *b);
 
 /* The element at this offset, of an integer array. A uint64 past INT64_MAX reads as INT64_MAX. */
 static inline int64_t integer_at(const ctck_array *array, int64_t offset) {
@@ -90,5 +94,13 @@ static inline ctck_rows rows_from(ctck_rows rows, int64_t first) {
     return rows;
 }
 
+/* One element of a floating type. */
+double ctck_number_at(ctck_rows rows, int64_t row, int64_t index);
+
 /* Fills these rows with zeros, or with NaN. */
 void ctck_fill_rows(ctck_rows rows, ctck_range which, int64_t length, bool nan);
+
+/* Element (i, j, k, l) of an output of the given C type. Pass 0 for the axes that it lacks. */
+#define ELEMENT(type, array, i, j, k, l)                                                           \
+    (((type *)(array)->data)[(i) * (array)->strides[0] + (j) * (array)->strides[1] +               \
+                             (k) * (array)->strides[2] + (l) * (array)->strides[3]])

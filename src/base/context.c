@@ -1,7 +1,8 @@
 #include "base/context.h"
 
-#include "base/batch.h"
+#include "base/arguments.h"
 #include "base/machine.h"
+#include "base/sizes.h"
 #include "base/status.h"
 
 ctck_status ctck_read_context(ctck_context *ours, const ctck_context *theirs) {
@@ -16,4 +17,11 @@ ctck_status ctck_read_context(ctck_context *ours, const ctck_context *theirs) {
 
 int64_t ctck_context_threads(const ctck_context *context) {
     return context->threads ? context->threads : ctck_default_threads();
+}
+
+int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
+    double worth = seconds / 50e-6;
+    return worth < 2 ? 1
+                     : min64(ctck_context_threads(context),
+                             worth < MAX_THREADS ? (int64_t)worth : MAX_THREADS);
 }

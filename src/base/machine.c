@@ -77,3 +77,7 @@ size_t ctck_machine_memory(void) {
     }
     return bytes;
 }
+
+size_t ctck_share_of_memory(double proportion) {
+    return (size_t)(proportion * (double)ctck_machine_memory());
+}

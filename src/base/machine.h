@@ -12,3 +12,7 @@ size_t ctck_machine_memory(void);
 /* The least memory limit on the control groups that `membership` lists, in the format of
  * /proc/self/cgroup, and on their ancestors under the mount `root`. SIZE_MAX if there is none. */
 size_t ctck_cgroup_limit(const char *membership, const char *root);
+
+/* The limit on workspace where the caller sets none. */
+#define DEFAULT_MEMORY_PROPORTION 0.6
+size_t ctck_share_of_memory(double proportion);

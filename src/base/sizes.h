@@ -1,6 +1,7 @@
 /* Limits, ranges, and sizes that saturate where they would overflow. */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -49,4 +50,17 @@ static inline size_t reserve(size_t *used, size_t bytes) {
     size_t offset = *used;
     *used = size_add(offset, size_aligned(bytes));
     return offset;
+}
+
+/* The least radix in which `levels` digits number all segments. */
+static inline int64_t radix_for(int64_t segments, int64_t levels) {
+    if (levels == 1)
+        return segments;
+    for (int64_t radix = max64((int64_t)pow((double)segments, 1 / (double)levels), 2);; radix++) {
+        int64_t numbered = 1;
+        for (int64_t level = 0; level < levels && numbered < segments; level++)
+            numbered *= radix;
+        if (numbered >= segments)
+            return radix;
+    }
 }

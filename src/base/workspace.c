@@ -1,6 +1,7 @@
 #include "base/workspace.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/sizes.h"
@@ -64,4 +65,17 @@ void ctck_release_workspace(const ctck_context *context, ctck_workspace workspac
         context->release(context->user, block);
     else
         unmap(block->bytes <= KEPT_WORKSPACE_BYTES ? atomic_exchange(&kept, block) : block);
+}
+
+void *ctck_allocate(const ctck_context *context, size_t bytes) {
+    if (bytes > PTRDIFF_MAX)
+        return NULL;
+    return context->allocate ? context->allocate(context->user, bytes) : malloc(bytes);
+}
+
+void ctck_release(const ctck_context *context, void *memory) {
+    if (!context->release)
+        free(memory);
+    else if (memory)
+        context->release(context->user, memory);
 }

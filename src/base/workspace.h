@@ -14,3 +14,7 @@ typedef struct {
 ctck_status ctck_acquire_workspace(const ctck_context *context, size_t bytes,
                                    ctck_workspace *workspace);
 void ctck_release_workspace(const ctck_context *context, ctck_workspace workspace);
+
+/* Memory that grows with the data, from the caller's allocator or malloc. Null on failure. */
+void *ctck_allocate(const ctck_context *context, size_t bytes);
+void ctck_release(const ctck_context *context, void *memory);

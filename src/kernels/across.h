@@ -97,6 +97,22 @@ INLINE void store_across(int type, ctck_rows rows, int64_t count, int64_t classe
     }
 }
 
+/* The scores of each column, into vectors that lie `stride` apart. */
+INLINE void gather_columns(int type, const ctck_frames *frames, const lane_rows *rows, vreal *to,
+                           int64_t stride) {
+    const int32_t *classes = frames->columns.classes;
+    int64_t count = frames->columns.count;
+    if (frames->classes <= FEW_CLASSES && frames->classes <= 4 * count) {
+        vreal all[FEW_CLASSES];
+        load_across(type, rows, frames->classes, all);
+        for (int64_t column = 0; column < count; column++)
+            to[column * stride] = all[classes[column]];
+    } else {
+        for (int64_t column = 0; column < count; column++)
+            to[column * stride] = load_class(type, rows, classes[column]);
+    }
+}
+
 /* The largest of `count` vectors that lie `stride` apart, lane by lane. A NaN is either passed
  * over or returned. */
 INLINE vreal max_down(const vreal *vectors, int64_t count, int64_t stride) {

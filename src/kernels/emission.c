@@ -6,21 +6,6 @@
 
 #define COLUMN_VECTORS (2 * GROUP_VECTORS)
 
-/* Puts the scores of each column where its mantissas will go. */
-INLINE void gather(int type, const ctck_frames *frames, const lane_rows *rows, vreal *to) {
-    const int32_t *classes = frames->columns.classes;
-    int64_t count = frames->columns.count;
-    if (frames->classes <= FEW_CLASSES && frames->classes <= 4 * count) {
-        vreal all[FEW_CLASSES];
-        load_across(type, rows, frames->classes, all);
-        for (int64_t column = 0; column < count; column++)
-            to[column * COLUMN_VECTORS] = all[classes[column]];
-    } else {
-        for (int64_t column = 0; column < count; column++)
-            to[column * COLUMN_VECTORS] = load_class(type, rows, classes[column]);
-    }
-}
-
 /* e^(x - top) = e^r * 2^n, for top >= x, and no less than e^least. Returns r. */
 INLINE vreal reduce(vreal x, vreal top, real least, vreal *n) {
     /* The two-sum finds what rounding took from the difference. Large scores need it. */
@@ -88,7 +73,8 @@ static void emit(const ctck_frames *frames, double floor, void *emissions, doubl
     for (int part = 0; part < GROUP_VECTORS; part++) {
         int64_t first = min64(part * LANES, frames->frames - 1);
         lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), frames->frames - first);
-        WITH_TYPE(frames->scores.type, gather, frames, &rows, &table->mantissas[part]);
+        WITH_TYPE(frames->scores.type, gather_columns, frames, &rows, &table->mantissas[part],
+                  COLUMN_VECTORS);
         bool probs = frames->kind == CTCK_PROBS;
         vreal top =
             probs ? split_probabilities(table, count, part) : split_logs(table, count, part, floor);

@@ -4,11 +4,6 @@
  */
 #include "kernels/softmax.h"
 
-/* For scores that are used as given. */
-INLINE vint is_bad(int kind, vreal x) {
-    return ~((x < INFINITY) & (x >= (kind == CTCK_PROBS ? 0 : -INFINITY)));
-}
-
 INLINE vreal dense_part(int kind, bool softmax_grad, vreal x) {
     if (!softmax_grad)
         return v_splat(0);
@@ -79,7 +74,7 @@ INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, re
     vint bad = {0};
     for (int64_t next = 0; next < classes; next += LANES) {
         int64_t class = min64(next, classes - LANES);
-        fetch_ahead(type, ahead, class, LANES);
+        fetch_ahead(type, ahead, class, LANES, true);
         vreal x = v_load_as(type, row, class);
         bad |= is_bad(kind, x);
         v_store(dense + class, dense_part(kind, softmax_grad, x));

@@ -2,8 +2,9 @@
  * checks nor starts threads.
  *
  * Each source file here is compiled once per instruction set and precision, and exports one table.
- * Frames are handled a group at a time. Tables by class keep a group's frames side by side, so that
- * what would be a gather or a scatter within one frame is a transpose across the group.
+ * Those in wide/ are compiled for float64 alone. Frames are handled a group at a time. Tables by
+ * class keep a group's frames side by side, so that what would be a gather or a scatter within one
+ * frame is a transpose across the group.
  */
 #pragma once
 
@@ -30,7 +31,7 @@ typedef struct {
 
 typedef struct {
     ctck_rows scores;
-    int frames; /* 1 to a group. */
+    int frames; /* 1 to a group, unless the kernel says more. */
     int kind;
     int64_t classes;
     ctck_columns columns;
@@ -132,13 +133,61 @@ typedef struct {
 #define FLOAT64_LEAST_EXPONENT (-8e299)
 #define FLOAT64_DEEPEST_FLOOR 1e290
 
+/* ---- Searching and aligning ---- */
+
+typedef struct {
+    double max;      /* The largest score; for probabilities, its logarithm. */
+    double log_best; /* The log-probability of that class. NaN for a bad number. */
+    int32_t best;    /* The class, and the lowest on a tie. */
+} ctck_summary;
+
+typedef struct {
+    /* Any number of frames; the columns are not used. */
+    void (*summarise)(const ctck_frames *frames, ctck_summary *summaries);
+} ctck_summary_kernels;
+
+/* These two are in float64 alone. Their arrays of doubles are padded to MAX_LANES. */
+
+/* Log-probabilities by prefix, for those that stay on a frame. */
+typedef struct {
+    int64_t count;
+    const double *own, *inherited; /* Of paths that its last label may continue, or may start on. */
+    const double *last;            /* Of that label on this frame. */
+    const double *blank;           /* Of its paths that now end in the blank. */
+    double *label, *total;         /* Results: of those that end in the label, and of all. */
+} ctck_stay;
+
+typedef struct {
+    /* logs = ln(probability) - shift, up to a term that the row's classes share. */
+    void (*take_logs)(ctck_rows row, int64_t classes, int kind, double shift, double *logs);
+    void (*stay)(const ctck_stay *stay);
+    /* Lists the classes at or above a level, and returns how many. */
+    int64_t (*classes_above)(const double *logs, int64_t classes, double level, int32_t *list);
+    void (*exponentiate)(double *values, int64_t count);
+} ctck_beam_kernels;
+
+typedef struct {
+    int lanes, group;
+    /* Fills a table of `group` doubles by column, with log-probabilities less the frame's best. */
+    void (*emit)(const ctck_frames *frames, const ctck_summary *summaries, double *table);
+    /* The forward recursion, with max for the sum. A cell is `lanes` blanks and then the labels. */
+    void (*sweep)(const ctck_tile *tile);
+} ctck_viterbi_kernels;
+
 /* ---- Finding a table ---- */
 
 typedef struct {
     const ctck_emission_kernels *emission;
     const ctck_gradient_kernels *gradient;
     const ctck_lattice_kernels *lattice;
+    const ctck_summary_kernels *summary;
+    const ctck_beam_kernels *beam;
+    const ctck_viterbi_kernels *viterbi;
 } ctck_kernels;
 
 /* `real_bytes` is 4 or 8. */
 const ctck_kernels *ctck_kernels_for(ctck_isa isa, int64_t real_bytes);
+
+static inline const ctck_kernels *kernels_for_type(ctck_isa isa, int type) {
+    return ctck_kernels_for(isa, type_bytes(real_type_for(type)));
+}

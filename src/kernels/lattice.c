@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "kernels/scaled.h"
+#include "kernels/strips.h"
 
 typedef struct {
     scaled blank, label;
@@ -49,14 +50,6 @@ static void unpack_row(cell *to, const void *from, int64_t count) {
 
 /* ---- One step ---- */
 
-/* A label may follow the one before it with no blank between, if the two differ. */
-INLINE vint may_skip(const int32_t *columns) {
-    VECTOR_OF(int32_t) these, before;
-    memcpy(&these, columns, sizeof these);
-    memcpy(&before, columns - 1, sizeof before);
-    return CONVERT(these != before, vint);
-}
-
 /* What flows into a cell from the frame before it in the recursion. `edge` comes from the cell
  * that the step took last, and goes on to the next.
  *
@@ -88,7 +81,7 @@ INLINE vreal posterior(scaled a, scaled b, vpower exponent) {
     return shifted(a.mantissa * b.mantissa, a.power + b.power - exponent);
 }
 
-/* ---- Strips: as many cells as keep a group's emissions in the first-level cache ---- */
+/* ---- Sweeps ---- */
 
 #define STRIP_CELLS (VECTOR_BYTES == 64 ? 8 : 16)
 
@@ -97,14 +90,6 @@ typedef struct {
     vpower powers[GROUP];
     vint skip;
 } cell_inputs;
-
-/* The next strip in the order of the recursion, of those that share the tile evenly. */
-INLINE ctck_range next_strip(bool backward, int64_t cells, int64_t done) {
-    int64_t left = cells - done;
-    int64_t count = left >= 2 * STRIP_CELLS ? STRIP_CELLS : left > STRIP_CELLS ? left / 2 : left;
-    int64_t begin = backward ? left - count : done;
-    return (ctck_range){begin, begin + count};
-}
 
 /* Turns the table's frames by column into positions by frame. */
 static void expand(const ctck_tile *tile, ctck_range strip, cell_inputs *inputs) {
@@ -149,7 +134,7 @@ INLINE char *row_at(const ctck_tile *tile, int frame, int64_t first) {
 INLINE void sweep_towards(bool backward, const ctck_tile *tile, scaled *edges, bool joined) {
     cell_inputs inputs[STRIP_CELLS];
     for (int64_t done = 0, count; done < tile->cells; done += count, joined = true) {
-        ctck_range strip = next_strip(backward, tile->cells, done);
+        ctck_range strip = next_strip(backward, tile->cells, done, STRIP_CELLS);
         count = strip.end - strip.begin;
         expand(tile, strip, inputs);
         cell *state = (cell *)tile->state + strip.begin, *from = state;
@@ -253,7 +238,7 @@ INLINE ctck_range combine_towards(bool backward, const ctck_tile *tile, vpower e
     scaled edges[GROUP];
     ctck_range live = {tile->cells, 0};
     for (int64_t done = 0, count; done < tile->cells; done += count) {
-        ctck_range strip = next_strip(backward, tile->cells, done);
+        ctck_range strip = next_strip(backward, tile->cells, done, STRIP_CELLS);
         count = strip.end - strip.begin;
         expand(tile, strip, inputs);
         cell *state = (cell *)tile->state + strip.begin;

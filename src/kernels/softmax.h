@@ -10,6 +10,11 @@
 #include "kernels/across.h"
 #include "kernels/exp.h"
 
+/* For scores that are used as given. */
+INLINE vint is_bad(int kind, vreal x) {
+    return ~((x < INFINITY) & (x >= (kind == CTCK_PROBS ? 0 : -INFINITY)));
+}
+
 /* Sets the largest term aside, and returns the one that it displaces. A NaN term comes through. */
 INLINE vreal set_aside(vreal *largest, vreal term) {
     vreal smaller = v_min(*largest, term);
@@ -63,20 +68,40 @@ INLINE vreal max_along(int type, const void *row, int64_t classes) {
     return v_max_across(v_max(v_max(max[0], max[1]), v_max(max[2], max[3])));
 }
 
+/* The first class with this score, or 0 if none has it. */
+INLINE int64_t first_equal(int type, const void *row, int64_t classes, real score) {
+    int64_t class = 0;
+    for (; class + 4 * LANES <= classes; class += 4 * LANES) {
+        vint equal = {0};
+        UNROLL
+        for (int i = 0; i < 4; i++)
+            equal |= v_load_as(type, row, class + i * LANES) == score;
+        if (v_any(equal))
+            break;
+    }
+    for (; class < classes; class += LANES) {
+        int64_t first = min64(class, classes - LANES);
+        unsigned bits = v_bits(v_load_as(type, row, first) == score);
+        if (bits)
+            return first + __builtin_ctz(bits);
+    }
+    return 0;
+}
+
 /* Rows that are fetched while arithmetic hides their latency. They need not exist. */
 typedef struct {
     uintptr_t read, write;
     int64_t write_bytes; /* Of an element. */
 } rows_ahead;
 
-INLINE void fetch_ahead(int type, rows_ahead ahead, int64_t class, int count) {
+INLINE void fetch_ahead(int type, rows_ahead ahead, int64_t class, int count, bool writes) {
     UNROLL
     for (int i = 0; i < count; i += ALIGNMENT / (int)type_bytes(type)) {
         __builtin_prefetch((const void *)(ahead.read + (uintptr_t)((class + i) * type_bytes(type))),
                            0, 2);
     }
     UNROLL
-    for (int i = 0; i < count; i += ALIGNMENT / (int)sizeof(real))
+    for (int i = 0; writes && i < count; i += ALIGNMENT / (int)sizeof(real))
         __builtin_prefetch(
             (const void *)(ahead.write + (uintptr_t)((class + i) * ahead.write_bytes)), 1, 2);
 }
@@ -92,7 +117,7 @@ INLINE real softmax_along(int type, const void *row, int64_t classes, real *term
     while (class < whole) {
         vreal run = lost;
         for (int64_t end = min64(class + RUN, whole); class < end; class += STEP) {
-            fetch_ahead(type, ahead, class, STEP);
+            fetch_ahead(type, ahead, class, STEP, terms != NULL);
             vreal x[IN_STEP];
             EACH(i, IN_STEP) x[i] = v_load_as(type, row, class + i * LANES);
             run += take_terms(IN_STEP, x, max, &largest);
@@ -107,7 +132,7 @@ INLINE real softmax_along(int type, const void *row, int64_t classes, real *term
     }
     for (; class < classes; class += LANES) {
         int64_t first = min64(class, classes - LANES);
-        fetch_ahead(type, ahead, first, LANES);
+        fetch_ahead(type, ahead, first, LANES, terms != NULL);
         vreal term = v_load_as(type, row, first) - max;
         exp_in_range(1, &term);
         if (terms)

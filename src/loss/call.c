@@ -1,43 +1,20 @@
 #include "loss/call.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/status.h"
 #include "base/workspace.h"
 #include "loss/solve.h"
 #include "plan/check.h"
-#include "plan/cost.h"
+#include "sequence/queue.h"
 
 typedef struct {
     const ctck_loss_call *call;
     ctck_layout layout;
     ctck_team *team;
     char *memory;
-    int32_t *order;
-    int64_t *labels_before;
+    ctck_queued *queue;
 } run;
-
-/* Weights are sorted into eight classes an octave, from 2^6 to 2^38. */
-#define WEIGHT_CLASSES 256
-
-static int weight_class(const ctck_batch *batch, int64_t item) {
-    int octave;
-    double fraction =
-        frexp(item_weight(frames_of(batch, item), labels_of(batch, item), batch->classes), &octave);
-    return (int)max64(WEIGHT_CLASSES - 1 - ((octave - 7) * 8 + (int)(fraction * 16) - 8), 0);
-}
-
-/* Heavy items go first, so that light ones even out the workers at the end. */
-static void order_items(const ctck_batch *batch, int32_t *order) {
-    int32_t starts[WEIGHT_CLASSES + 1] = {0};
-    for (int64_t item = 0; item < batch->items; item++)
-        starts[weight_class(batch, item) + 1]++;
-    for (int i = 0; i < WEIGHT_CLASSES; i++)
-        starts[i + 1] += starts[i];
-    for (int64_t item = 0; item < batch->items; item++)
-        order[starts[weight_class(batch, item)]++] = (int32_t)item;
-}
 
 static void report(const ctck_loss_call *call, const ctck_item *item, int64_t index,
                    ctck_item_status status, double loss) {
@@ -46,11 +23,11 @@ static void report(const ctck_loss_call *call, const ctck_item *item, int64_t in
     else if (status == CTCK_ITEM_BAD_NUMBER)
         loss = NAN;
     if (call->loss->type == CTCK_FLOAT64)
-        ((double *)call->loss->data)[index * call->loss->strides[0]] = loss;
+        ELEMENT(double, call->loss, index, 0, 0, 0) = loss;
     else
-        ((float *)call->loss->data)[index * call->loss->strides[0]] = (float)loss;
+        ELEMENT(float, call->loss, index, 0, 0, 0) = (float)loss;
     if (call->status)
-        ((int32_t *)call->status->data)[index * call->status->strides[0]] = (int32_t)status;
+        ELEMENT(int32_t, call->status, index, 0, 0, 0) = (int32_t)status;
     if (!item->grad.data)
         return;
     int64_t classes = call->batch.classes;
@@ -73,18 +50,19 @@ static void item_task(void *argument, int64_t task, int64_t seat) {
     const run *r = argument;
     const ctck_loss_call *call = r->call;
     const ctck_batch *batch = &call->batch;
-    int64_t index = r->order ? r->order[task] : task;
+    int64_t index = r->queue[task].item;
     char *slot = slot_for(r, task, seat);
     ctck_item item = {
         .team = r->team,
         .isa = call->isa,
         .whole = {.kind = batch->kind, .classes = batch->classes},
         .frames = frames_of(batch, index),
-        .target = ctck_read_target(batch, index, r->labels_before[index], &r->layout.target, slot),
+        .target =
+            ctck_read_target(batch, index, r->queue[task].labels_before, &r->layout.target, slot),
         .softmax_grad = call->options.softmax_grad,
-        .shifts = (double *)(slot + r->layout.target.shifts),
-        .shares = (ctck_loss_share *)(slot + r->layout.target.shares),
-        .memory = slot + r->layout.target.bytes,
+        .shifts = (double *)(slot + r->layout.shifts),
+        .shares = (ctck_loss_share *)(slot + r->layout.shares),
+        .memory = slot + r->layout.lattice_start,
     };
     item.whole.columns = item.target.columns;
     if (batch->scores->shape[1]) {
@@ -102,13 +80,8 @@ static void lead(ctck_team *team, void *argument) {
     run *r = argument;
     const ctck_batch *batch = &r->call->batch;
     r->team = team;
-    r->labels_before = (int64_t *)(r->memory + r->layout.labels_before);
-    for (int64_t item = 0, before = 0; item < batch->items; before += labels_of(batch, item++))
-        r->labels_before[item] = before;
-    if (r->call->plan.parallel_batch > 1 && (batch->input_lengths || batch->target_lengths)) {
-        r->order = (int32_t *)(r->memory + r->layout.order);
-        order_items(batch, r->order);
-    }
+    r->queue = (ctck_queued *)(r->memory + r->layout.queue);
+    ctck_fill_queue(batch, r->call->plan.parallel_batch, r->queue);
     ctck_team_for(team, batch->items, r->call->plan.parallel_batch, item_task, r);
 }
 

@@ -1,7 +1,7 @@
 /* One item of a loss while it is worked on, and the passes over its frames. */
 #pragma once
 
-#include "loss/target.h"
+#include "plan/layout.h"
 #include "thread/team.h"
 
 typedef struct {

@@ -2,30 +2,22 @@
 #include <inttypes.h>
 
 #include "base/context.h"
+#include "base/machine.h"
 #include "base/status.h"
 #include "loss/call.h"
 #include "plan/check.h"
 #include "plan/search.h"
-
-static ctck_status check_output(const ctck_batch *batch, const ctck_array *output, const char *name,
-                                int rank, unsigned types) {
-    TRY(ctck_check_shaped(output, name, rank, types, batch->scores->shape));
-    TRY(ctck_check_writable(output, name));
-    if (rank != 3 || !ctck_same_view(output, batch->scores))
-        TRY(ctck_check_apart(output, name, batch->scores, "scores"));
-    TRY(ctck_check_apart(output, name, batch->targets, "targets"));
-    TRY(ctck_check_apart(output, name, batch->input_lengths, "input_lengths"));
-    return ctck_check_apart(output, name, batch->target_lengths, "target_lengths");
-}
+#include "sequence/queue.h"
 
 static ctck_status check_outputs(const ctck_loss_call *call) {
     const ctck_batch *batch = &call->batch;
-    bool wide = batch->scores->type == CTCK_FLOAT64;
-    TRY(check_output(batch, call->loss, "loss", 1, ONLY(wide ? CTCK_FLOAT64 : CTCK_FLOAT32)));
+    const int64_t *shape = batch->scores->shape;
+    TRY(ctck_check_output(batch, call->loss, "loss", 1, ONLY(real_type_for(batch->scores->type)),
+                          shape));
     if (call->status)
-        TRY(check_output(batch, call->status, "status", 1, ONLY(CTCK_INT32)));
+        TRY(ctck_check_output(batch, call->status, "status", 1, ONLY(CTCK_INT32), shape));
     if (call->grad) {
-        TRY(check_output(batch, call->grad, "grad", 3, FLOATING_TYPES));
+        TRY(ctck_check_output(batch, call->grad, "grad", 3, FLOATING_TYPES, shape));
         TRY(ctck_check_rows(call->grad, "grad"));
     }
     return CTCK_OK;
@@ -93,7 +85,7 @@ static ctck_status make_plan(ctck_loss_call *call) {
                               .type = batch->scores->type,
                               .grad_type = call->grad ? call->grad->type : CTCK_NO_TYPE,
                               .kind = batch->kind,
-                              .partials = default_partials(batch->scores->type)};
+                              .partials = real_type_for(batch->scores->type)};
     ctck_workload work = workload_of_batch(call, &problem);
     ctck_shortlist list = {&call->plan, 1, 0};
     size_t limit = call->context.workspace ? call->context.workspace_bytes

@@ -80,7 +80,7 @@ ctck_item_status ctck_solve_item(ctck_item *item, const ctck_loss_plan *plan,
     }
     /* No gradient has been written yet. */
     ctck_lattice_layout redo;
-    ctck_lay_out_redo(plan, layout->slot_bytes - layout->target.bytes, &redo);
+    ctck_lay_out_redo(plan, layout->slot_bytes - layout->lattice_start, &redo);
     ctck_use_layout(item, &redo);
     ctck_item_status status = solve_in_float64(item, loss);
     ctck_use_layout(item, &layout->lattice);

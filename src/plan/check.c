@@ -2,15 +2,12 @@
 
 #include <inttypes.h>
 
-#include "base/batch.h"
+#include "base/arguments.h"
 #include "base/status.h"
 #include "plan/layout.h"
 
 static ctck_status check_problem(const ctck_loss_plan *plan) {
-    TRY(ctck_check_count(plan->batch, "batch", 0, MAX_LENGTH));
-    TRY(ctck_check_count(plan->max_time, "max_time", 0, MAX_LENGTH));
-    TRY(ctck_check_count(plan->max_label, "max_label", 0, MAX_LENGTH));
-    TRY(ctck_check_count(plan->classes, "classes", 1, MAX_CLASSES));
+    TRY(ctck_check_sizes(plan->batch, plan->max_time, plan->max_label, plan->classes));
     TRY(ctck_check_kind(plan->kind));
     if (!is_floating(plan->type))
         return FAIL(CTCK_ERROR_TYPE, "the plan's scores have type %s, which is not floating",
@@ -56,7 +53,7 @@ ctck_status ctck_read_plan(ctck_loss_plan *ours, const ctck_loss_plan *theirs) {
         return FAIL(CTCK_ERROR_VALUE, "plan is null");
     TRY(ctck_read_struct(ours, sizeof *ours, theirs, "plan"));
     if (!ours->partials)
-        ours->partials = default_partials(ours->type);
+        ours->partials = real_type_for(ours->type);
     TRY(check_problem(ours));
     return check_choices(ours);
 }

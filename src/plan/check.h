@@ -9,10 +9,6 @@ ctck_status ctck_read_plan(ctck_loss_plan *ours, const ctck_loss_plan *theirs);
 /* The same, for a plan that must have all its choices. */
 ctck_status ctck_read_complete_plan(ctck_loss_plan *ours, const ctck_loss_plan *theirs);
 
-static inline int default_partials(int type) {
-    return type == CTCK_FLOAT64 ? CTCK_FLOAT64 : CTCK_FLOAT32;
-}
-
 /* The product of the parallel splits that are set. */
 static inline int64_t workers_of(const ctck_loss_plan *plan) {
     return (plan->parallel_batch ? plan->parallel_batch : 1) *

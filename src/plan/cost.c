@@ -10,7 +10,7 @@
 #define CROSSING 8.5e-9     /* The same with its posteriors. */
 #define FRAME 7e-9          /* Each frame of a recursion, beside its cells. */
 #define EMISSION 6e-9       /* A vector of emissions. */
-#define GATHERED 2e-9       /* A score fetched from a long row. */
+#define GATHERED 1.5e-9     /* A score fetched from a long row. */
 #define COLUMN 1.2e-9       /* A vector of the table of posteriors. */
 #define ROW_VECTOR 3.4e-9   /* A vector of the softmax. */
 #define ROW_GRADIENT 1.2e-9 /* Writing its gradient. */
@@ -150,7 +150,8 @@ double ctck_estimate(const ctck_workload *work, const ctck_loss_plan *plan,
     }
     stages[STAGE_RECURSION] =
         wave_seconds(work, first, (double)lattice->wave_width, work->frames / 2, work->band) / ends;
-    stages[STAGE_EMISSIONS] = (work->emissions + table * byte_seconds(table + touched)) / sharing;
+    stages[STAGE_EMISSIONS] =
+        (work->emissions + 2 * table * byte_seconds(table + touched)) / sharing;
     stages[STAGE_SETUP] = work->target + (sharing > 1 ? 3 * JOIN : 0);
 
     double rounds = rounds_of(work, plan), workers = (double)plan->threads;

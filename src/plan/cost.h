@@ -23,12 +23,6 @@ typedef struct {
     double target;
 } ctck_workload;
 
-/* An item's share of the work, roughly and in no unit. */
-static inline double item_weight(int64_t frames, int64_t labels, int64_t classes) {
-    double band = (double)labels * (double)max64(frames - labels, 0);
-    return 100 + band + (double)frames * (40 + 0.7 * (double)classes);
-}
-
 ctck_workload ctck_workload_of(const ctck_loss_plan *problem, ctck_isa isa, int64_t frames,
                                int64_t labels, double items);
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/batch.h"
+#include "base/arguments.h"
 #include "base/status.h"
 #include "plan/check.h"
 #include "plan/cost.h"

@@ -1,31 +1,14 @@
 #include "plan/layout.h"
 
-#include <math.h>
+#include "sequence/queue.h"
 
-/* The least radix in which `levels` digits number all segments. */
-static int64_t radix_for(int64_t segments, int64_t levels) {
-    if (levels == 1)
-        return segments;
-    for (int64_t radix = max64((int64_t)pow((double)segments, 1 / (double)levels), 2);; radix++) {
-        int64_t numbered = 1;
-        for (int64_t level = 0; level < levels && numbered < segments; level++)
-            numbered *= radix;
-        if (numbered >= segments)
-            return radix;
-    }
-}
-
-static void lay_out_target(const ctck_loss_plan *plan, ctck_target_layout *target) {
-    int64_t words = ceil_div(plan->classes, 64), frames = round_up(plan->max_time, MAX_GROUP);
+static void lay_out_slot(const ctck_loss_plan *plan, ctck_layout *layout) {
+    int64_t frames = round_up(plan->max_time, MAX_GROUP);
     size_t used = 0;
-    target->label_columns =
-        reserve(&used, size_times(sizeof(int32_t), 1 + round_up(plan->max_label + 1, MAX_LANES)));
-    target->classes = reserve(&used, size_times(sizeof(int32_t), max_columns(plan)));
-    target->used = reserve(&used, size_times(sizeof(uint64_t), words));
-    target->ranks = reserve(&used, size_times(sizeof(int32_t), words));
-    target->shifts = reserve(&used, size_times(sizeof(double), frames));
-    target->shares = reserve(&used, size_times(sizeof(ctck_loss_share), frames / MIN_GROUP));
-    target->bytes = used;
+    layout->target = ctck_lay_out_target(&used, plan->max_label, plan->classes);
+    layout->shifts = reserve(&used, size_times(sizeof(double), frames));
+    layout->shares = reserve(&used, size_times(sizeof(ctck_loss_share), frames / MIN_GROUP));
+    layout->lattice_start = used;
 }
 
 static void lay_out_half(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
@@ -121,15 +104,14 @@ void ctck_lay_out_redo(const ctck_loss_plan *plan, size_t room, ctck_lattice_lay
 }
 
 void ctck_lay_out(const ctck_loss_plan *plan, size_t redo_bytes, ctck_layout *layout) {
-    lay_out_target(plan, &layout->target);
+    lay_out_slot(plan, layout);
     lay_out_lattice(plan, &layout->lattice);
     size_t lattice_bytes = layout->lattice.bytes > redo_bytes ? layout->lattice.bytes : redo_bytes;
-    layout->slot_bytes = size_add(layout->target.bytes, lattice_bytes);
+    layout->slot_bytes = size_add(layout->lattice_start, lattice_bytes);
     layout->slot_count = max64(plan->parallel_batch, ceil_div(plan->batch, plan->serial_batch));
 
     size_t used = 0;
-    layout->order = reserve(&used, size_times(sizeof(int32_t), plan->batch));
-    layout->labels_before = reserve(&used, size_times(sizeof(int64_t), plan->batch));
+    layout->queue = reserve(&used, queue_bytes(plan->batch));
     layout->slots = reserve(&used, size_times(layout->slot_bytes, layout->slot_count));
     layout->bytes = size_add(used, ALIGNMENT);
 }

@@ -1,11 +1,12 @@
 /* Where everything lies in a loss's workspace. The planner counts with it, and the loss runs on it.
  *
  * The workspace is a list of items and some slots, each of which holds one item at a time. A slot
- * is a target and then a lattice. Offsets count from the start of their own part.
+ * is a target, each frame's part of the loss, and a lattice. Offsets count from the start of their
+ * own part.
  */
 #pragma once
 
-#include "kernels/kernels.h"
+#include "sequence/target.h"
 
 /* Segments are multiples of this many frames, which is whole groups on every instruction set. */
 #define SEGMENT_UNIT MAX_GROUP
@@ -14,12 +15,6 @@
 #define WAVE_FRAMES 64
 
 #define MAX_LEVELS 32
-
-typedef struct {
-    size_t label_columns, classes, used, ranks; /* See loss/target.h. */
-    size_t shifts, shares;                      /* By frame, and by group. */
-    size_t bytes;
-} ctck_target_layout;
 
 /* A lattice has two halves, each from one end of the item to its middle. */
 typedef struct {
@@ -45,10 +40,12 @@ typedef struct {
 } ctck_lattice_layout;
 
 typedef struct {
-    size_t order, labels_before; /* By item. */
+    size_t queue;
     size_t slots, slot_bytes;
     int64_t slot_count;
-    ctck_target_layout target;
+    ctck_target_layout target; /* These start a slot. */
+    size_t shifts, shares;     /* By frame, and by group. */
+    size_t lattice_start;
     ctck_lattice_layout lattice;
     size_t bytes;
 } ctck_layout;

@@ -88,8 +88,7 @@ ctck_status ctck_measure_plans(const ctck_context *context, ctck_shortlist *list
     trial input = {
         ctck_array_3d(memory.base + scores, problem->type, batch, frames, classes),
         ctck_array_2d(memory.base + targets, CTCK_INT32, batch, labels),
-        ctck_array_1d(memory.base + loss,
-                      problem->type == CTCK_FLOAT64 ? CTCK_FLOAT64 : CTCK_FLOAT32, batch),
+        ctck_array_1d(memory.base + loss, real_type_for(problem->type), batch),
         ctck_array_3d(memory.base + grad, problem->grad_type, batch, frames, classes),
     };
     uint64_t random = 1;

@@ -1,5 +1,6 @@
 /* The planner's door. */
 #include "base/context.h"
+#include "base/machine.h"
 #include "base/status.h"
 #include "plan/check.h"
 #include "plan/measure.h"

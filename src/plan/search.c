@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/machine.h"
 #include "base/status.h"
 #include "plan/check.h"
 
@@ -139,8 +138,4 @@ ctck_status ctck_search_plans(const ctck_loss_plan *wanted, const ctck_workload 
     return FAIL(CTCK_ERROR_VALUE,
                 "no plan fits the memory limit: the least workspace%s is %zu bytes",
                 constrained ? " under these constraints" : "", s.least_bytes);
-}
-
-size_t ctck_share_of_memory(double proportion) {
-    return (size_t)(proportion * (double)ctck_machine_memory());
 }

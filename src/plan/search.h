@@ -11,7 +11,3 @@ typedef struct {
 /* Fills the list with the best plans that complete `wanted`, which has been checked. */
 ctck_status ctck_search_plans(const ctck_loss_plan *wanted, const ctck_workload *work,
                               int64_t threads, size_t memory_limit, ctck_shortlist *list);
-
-/* The limit on workspace where the caller sets none. */
-#define DEFAULT_MEMORY_PROPORTION 0.6
-size_t ctck_share_of_memory(double proportion);

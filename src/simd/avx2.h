@@ -18,7 +18,7 @@ INLINE vreal v_fma_exact(vreal a, vreal b, vreal c) { return v_fma(a, b, c); }
 INLINE vreal v_min(vreal a, vreal b) { return OP(min)(a, b); }
 INLINE vreal v_max(vreal a, vreal b) { return OP(max)(a, b); }
 INLINE vreal v_select(vint mask, vreal a, vreal b) { return OP(blendv)(b, a, (vreal)mask); }
-INLINE bool v_any(vint mask) { return OP(movemask)((vreal)mask) != 0; }
+INLINE unsigned v_bits(vint mask) { return (unsigned)OP(movemask)((vreal)mask); }
 INLINE vreal v_zip_low(vreal a, vreal b) { return OP(unpacklo)(a, b); }
 INLINE vreal v_zip_high(vreal a, vreal b) { return OP(unpackhi)(a, b); }
 
@@ -50,6 +50,19 @@ INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
 INLINE vint vi_min(vint a, vint b) { return (vint)_mm256_min_epi32((__m256i)a, (__m256i)b); }
 INLINE vint vi_max(vint a, vint b) { return (vint)_mm256_max_epi32((__m256i)a, (__m256i)b); }
 INLINE vreal v_load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }
+
+INLINE vreal v_load_bf16(const void *from) {
+    const __m256i spread = _mm256_setr_epi32(0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
+                                             0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff);
+    return (vreal)_mm256_shuffle_epi8((__m256i)_mm256_broadcast_ps(from), spread);
+}
+
+INLINE void v_store_high_halves(void *to, vuint words) {
+    const __m256i gather = _mm256_set1_epi64x(0x0f0e0b0a07060302);
+    __m256i halves = _mm256_shuffle_epi8((__m256i)words, gather);
+    _mm_storeu_si128(to, _mm_blend_epi32(_mm256_castsi256_si128(halves),
+                                         _mm256_extracti128_si256(halves, 1), 0xc));
+}
 
 INLINE void v_store_f16(void *to, vreal v) {
     _mm_storeu_si128(to, _mm256_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));

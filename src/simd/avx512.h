@@ -24,7 +24,9 @@ INLINE vreal v_max(vreal a, vreal b) { return OP(max)(a, b); }
 INLINE vreal v_scalef(vreal v, vreal power) { return OP(scalef)(v, power); }
 INLINE vreal v_zip_low(vreal a, vreal b) { return OP(unpacklo)(a, b); }
 INLINE vreal v_zip_high(vreal a, vreal b) { return OP(unpackhi)(a, b); }
-INLINE bool v_any(vint mask) { return _mm512_test_epi32_mask((__m512i)mask, (__m512i)mask) != 0; }
+INLINE unsigned v_bits(vint mask) {
+    return PASTE(LANE_OP(test), _mask)((__m512i)mask, (__m512i)mask);
+}
 
 INLINE vreal v_select(vint mask, vreal a, vreal b) {
     return (vreal)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)a, (__m512i)b, 0xca);
@@ -57,6 +59,14 @@ INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
 INLINE vint vi_min(vint a, vint b) { return (vint)_mm512_min_epi32((__m512i)a, (__m512i)b); }
 INLINE vint vi_max(vint a, vint b) { return (vint)_mm512_max_epi32((__m512i)a, (__m512i)b); }
 INLINE vreal v_load_f16(const void *from) { return _mm512_cvtph_ps(_mm256_loadu_si256(from)); }
+
+INLINE vreal v_load_bf16(const void *from) {
+    return (vreal)((vuint)_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)) << 16);
+}
+
+INLINE void v_store_high_halves(void *to, vuint words) {
+    _mm256_storeu_si256(to, _mm512_cvtepi32_epi16((__m512i)(words >> 16)));
+}
 
 INLINE void v_store_f16(void *to, vreal v) {
     _mm256_storeu_si256(to, _mm512_cvtps_ph(v, _MM_FROUND_TO_NEAREST_INT));

@@ -14,6 +14,7 @@ typedef VECTOR_OF(uint32_t) vword;
 #define CONVERT(v, type) __builtin_convertvector(v, type)
 #define CHOOSE_WORD(condition, a, b) (((vword)(condition) & (a)) | (~(vword)(condition) & (b)))
 
+#if !HAS_F16
 INLINE vword load_halves(const void *from) {
     vhalf halves;
     memcpy(&halves, from, sizeof halves);
@@ -25,7 +26,6 @@ INLINE void store_halves(void *to, vword words) {
     memcpy(to, &halves, sizeof halves);
 }
 
-#if !HAS_F16
 INLINE vreal v_load_f16(const void *from) {
     vword half = load_halves(from), size = half & 0x7fff;
     vword normal = (size << 13) + CHOOSE_WORD(size >= 0x7c00, 224u << 23, 112u << 23);
@@ -42,13 +42,18 @@ INLINE void v_store_f16(void *to, vreal v) {
     half = CHOOSE_WORD(size >= 143u << 23, CHOOSE_WORD(size > 255u << 23, 0x7e00, 0x7c00), half);
     store_halves(to, half | (bits ^ size) >> 16);
 }
+
+INLINE vreal v_load_bf16(const void *from) {
+    return CONVERT((vfloat)(load_halves(from) << 16), vreal);
+}
+INLINE void v_store_high_halves(void *to, vword words) { store_halves(to, words >> 16); }
 #endif
 
 INLINE vreal v_load_as(int type, const void *data, int64_t index) {
     if (type == CTCK_FLOAT16)
         return v_load_f16((const uint16_t *)data + index);
     if (type == CTCK_BFLOAT16)
-        return CONVERT((vfloat)(load_halves((const uint16_t *)data + index) << 16), vreal);
+        return v_load_bf16((const uint16_t *)data + index);
     if (type == CTCK_FLOAT32) {
         vfloat floats;
         memcpy(&floats, (const float *)data + index, sizeof floats);
@@ -66,7 +71,7 @@ INLINE void v_store_as(int type, void *data, int64_t index, vreal v) {
         v_store_f16((uint16_t *)data + index, v);
     } else if (type == CTCK_BFLOAT16) {
         vword bits = (vword)CONVERT(v, vfloat);
-        store_halves((uint16_t *)data + index, (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+        v_store_high_halves((uint16_t *)data + index, bits + 0x7fff + (bits >> 16 & 1));
     } else if (type == CTCK_FLOAT32) {
         vfloat floats = CONVERT(v, vfloat);
         memcpy((float *)data + index, &floats, sizeof floats);

@@ -28,7 +28,14 @@ INLINE vreal v_min(vreal a, vreal b) { return BINARY(vminq, a, b); }
 INLINE vreal v_max(vreal a, vreal b) { return BINARY(vmaxq, a, b); }
 INLINE vreal v_zip_low(vreal a, vreal b) { return BINARY(vzip1q, a, b); }
 INLINE vreal v_zip_high(vreal a, vreal b) { return BINARY(vzip2q, a, b); }
-INLINE bool v_any(vint mask) { return vmaxvq_u32((uint32x4_t)mask) != 0; }
+
+INLINE unsigned v_bits(vint mask) {
+#if REAL_BITS == 32
+    return vaddvq_u32((uint32x4_t)mask & (uint32x4_t){1, 2, 4, 8});
+#else
+    return (unsigned)vaddvq_u64((uint64x2_t)mask & (uint64x2_t){1, 2});
+#endif
+}
 
 INLINE vreal v_select(vint mask, vreal a, vreal b) {
     return (vreal)OP(vbslq)((native_mask)mask, (native)a, (native)b);
@@ -57,6 +64,12 @@ INLINE vint vi_max(vint a, vint b) { return (vint)vmaxq_s32((int32x4_t)a, (int32
 
 INLINE vreal v_load_f16(const void *from) {
     return (vreal)vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from)));
+}
+
+INLINE vreal v_load_bf16(const void *from) { return (vreal)vshll_n_u16(vld1_u16(from), 16); }
+
+INLINE void v_store_high_halves(void *to, vuint words) {
+    vst1_u16(to, vshrn_n_u32((uint32x4_t)words, 16));
 }
 
 INLINE void v_store_f16(void *to, vreal v) {

@@ -31,12 +31,12 @@ INLINE vreal v_max(vreal a, vreal b) { return v_select(a > b, a, b); }
 INLINE vint vi_min(vint a, vint b) { return (vint)v_select(a < b, (vreal)a, (vreal)b); }
 INLINE vint vi_max(vint a, vint b) { return (vint)v_select(a > b, (vreal)a, (vreal)b); }
 
-INLINE bool v_any(vint mask) {
-    lane_int any = 0;
+INLINE unsigned v_bits(vint mask) {
+    unsigned bits = 0;
     UNROLL
     for (int i = 0; i < LANES; i++)
-        any |= mask[i];
-    return any != 0;
+        bits |= (unsigned)mask[i] & 1U << i;
+    return bits;
 }
 
 INLINE vreal v_zip_low(vreal a, vreal b) { return FROM_LANES(a[0], b[0], a[1], b[1]); }

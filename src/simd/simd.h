@@ -9,14 +9,14 @@
  *   v_min(a, b), v_max(a, b)    NaN where b is NaN; either where a is
  *   vi_min(a, b), vi_max(a, b)  of integers, for REAL_BITS 32
  *   v_select(mask, a, b)        a where the mask is set, else b
- *   v_any(mask)
+ *   v_bits(mask)                bit i is set where lane i is
  *   v_shift_up(below, v)        v moved up a lane, with the top lane of `below` coming in
  *   v_shift_down(v, above)      v moved down a lane, with the first lane of `above` coming in
  *   v_swap(v, distance)         lane i takes lane i ^ distance, for a power of two
  *   v_zip_low(a, b), v_zip_high(a, b)   interleave a half of each, within each block of 16 bytes
  *   v_load_blocks(rows, offset)         block k comes from rows[k * BLOCK] + offset
  *   v_scalef(v, power)          v * 2^power, if HAS_SCALEF
- *   v_load_f16, v_store_f16     if HAS_F16; convert.h serves the others
+ *   v_load_f16, v_store_f16, v_load_bf16, v_store_high_halves   if HAS_F16; else convert.h has them
  */
 #pragma once
 
@@ -83,6 +83,8 @@ INLINE vreal v_in_order(vreal v) {
 #endif
     return v;
 }
+
+INLINE bool v_any(vint mask) { return v_bits(mask) != 0; }
 
 /* 0, 1, 2... */
 INLINE vint vi_lanes(void) {

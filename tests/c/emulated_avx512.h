@@ -51,3 +51,11 @@ static inline __m256i emulated_cvtps_ph(simde__m512 v) {
 
 #undef _mm512_shuffle_f32x4
 #define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
+
+typedef uint16_t emulated_halves __attribute__((vector_size(32)));
+typedef uint32_t emulated_words __attribute__((vector_size(64)));
+#undef _mm512_cvtepu16_epi32
+#undef _mm512_cvtepi32_epi16
+#define _mm512_cvtepu16_epi32(v) __builtin_convertvector((emulated_halves)(v), emulated_words)
+#define _mm512_cvtepi32_epi16(v)                                                                   \
+    (__m256i) __builtin_convertvector((emulated_words)(v), emulated_halves)

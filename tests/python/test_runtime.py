@@ -122,3 +122,18 @@ def test_info():
 
 def test_no_framework_is_imported():
     assert run("import sys; print({'torch', 'jax', 'ml_dtypes'} & sys.modules.keys())") == "set()"
+
+
+def test_a_million_frames_in_a_stream_take_no_more_memory():
+    code = """
+        import resource
+        chunk = 3 * np.random.default_rng(0).standard_normal((1000, 5), "f4")
+        stream, peaks = ctckit.BeamStream(5, beam_width=8, timestamps=True), []
+        for turn in range(1, 1001):
+            stream.push(chunk)
+            if turn % 10 == 0:
+                last = stream.finish()[0].spans[-1, 1]
+                peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+        print(peaks[-1] - peaks[5] < 1024, last > 999_900)
+    """
+    assert run(code) == "True True"

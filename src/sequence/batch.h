@@ -1,20 +1,16 @@
 /* A checked batch of scores with its lengths and targets, as sequence operators take it. */
 #pragma once
 
+#include "base/arguments.h"
 #include "base/array.h"
 
 typedef struct {
     const ctck_array *scores, *input_lengths, *targets, *target_lengths;
     int64_t items, classes, blank;
     int kind;
+    bool wildcards;                 /* Whether CTCK_WILDCARD is a label. */
     int64_t max_frames, max_labels; /* Of the real lengths. */
 } ctck_batch;
-
-/* `value` is within [least, most]; `most` is a stated limit. */
-ctck_status ctck_check_count(int64_t value, const char *name, int64_t least, int64_t most);
-
-ctck_status ctck_check_kind(int kind);
-const char *ctck_kind_name(int kind);
 
 /* Starts a batch. */
 ctck_status ctck_check_scores(ctck_batch *batch, const ctck_array *scores,
@@ -24,6 +20,10 @@ ctck_status ctck_check_scores(ctck_batch *batch, const ctck_array *scores,
 ctck_status ctck_check_targets(ctck_batch *batch, const ctck_array *targets,
                                const ctck_array *target_lengths);
 
+/* As ctck_check_output_array, and it is apart from the targets and lengths too. */
+ctck_status ctck_check_output(const ctck_batch *batch, const ctck_array *output, const char *name,
+                              int rank, unsigned types, const int64_t *shape);
+
 static inline int64_t frames_of(const ctck_batch *batch, int64_t item) {
     const ctck_array *lengths = batch->input_lengths;
     return lengths ? integer_at(lengths, item * lengths->strides[0]) : batch->scores->shape[1];
@@ -31,6 +31,8 @@ static inline int64_t frames_of(const ctck_batch *batch, int64_t item) {
 
 static inline int64_t labels_of(const ctck_batch *batch, int64_t item) {
     const ctck_array *lengths = batch->target_lengths, *targets = batch->targets;
+    if (!targets)
+        return 0;
     return lengths ? integer_at(lengths, item * lengths->strides[0])
                    : targets->shape[targets->rank - 1];
 }

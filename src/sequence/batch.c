@@ -1,28 +1,8 @@
-#include "base/batch.h"
+#include "sequence/batch.h"
 
 #include <inttypes.h>
 
 #include "base/status.h"
-
-ctck_status ctck_check_count(int64_t value, const char *name, int64_t least, int64_t most) {
-    if (value < least)
-        return FAIL(CTCK_ERROR_VALUE, "%s is %" PRId64 ", and must be at least %" PRId64, name,
-                    value, least);
-    if (value > most)
-        return FAIL(CTCK_ERROR_VALUE, "%s is %" PRId64 ", past the limit of %" PRId64, name, value,
-                    most);
-    return CTCK_OK;
-}
-
-ctck_status ctck_check_kind(int kind) {
-    if (kind < CTCK_LOGITS || kind > CTCK_PROBS)
-        return FAIL(CTCK_ERROR_VALUE, "kind is %d, which is no ctck_kind", kind);
-    return CTCK_OK;
-}
-
-const char *ctck_kind_name(int kind) {
-    return kind == CTCK_LOGITS ? "logits" : kind == CTCK_LOG_PROBS ? "log_probs" : "probs";
-}
 
 /* Each length is within [0, room]. Finds the largest and the sum. */
 static ctck_status check_lengths(const ctck_array *lengths, const char *name, int64_t items,
@@ -55,14 +35,12 @@ ctck_status ctck_check_scores(ctck_batch *batch, const ctck_array *scores,
     TRY(ctck_check_count(frames, "the number of frames in scores", 0, MAX_LENGTH));
     TRY(ctck_check_count(classes, "the number of classes in scores", 1, MAX_CLASSES));
     TRY(ctck_check_rows(scores, "scores"));
-    if (blank < -classes || blank >= classes)
-        return FAIL(CTCK_ERROR_VALUE, "blank is %" PRId64 ", and scores has %" PRId64 " classes",
-                    blank, classes);
+    TRY(ctck_check_blank(&blank, classes));
     *batch = (ctck_batch){.scores = scores,
                           .input_lengths = input_lengths,
                           .items = items,
                           .classes = classes,
-                          .blank = blank < 0 ? blank + classes : blank,
+                          .blank = blank,
                           .kind = kind,
                           .max_frames = frames};
     if (!input_lengths)
@@ -77,6 +55,8 @@ static ctck_status check_labels(const ctck_batch *batch) {
         for (int64_t position = 0; position < labels; position++) {
             int64_t offset = label_offset(batch, item, before, position);
             int64_t label = integer_at(batch->targets, offset);
+            if (label == CTCK_WILDCARD && batch->wildcards)
+                continue;
             if (label < 0 || label >= batch->classes || label == batch->blank)
                 return FAIL(CTCK_ERROR_VALUE,
                             "targets: item %" PRId64 ", position %" PRId64
@@ -115,4 +95,12 @@ ctck_status ctck_check_targets(ctck_batch *batch, const ctck_array *targets,
                     "target_lengths add up to %" PRId64 ", and flat targets has %" PRId64 " labels",
                     sum, room);
     return check_labels(batch);
+}
+
+ctck_status ctck_check_output(const ctck_batch *batch, const ctck_array *output, const char *name,
+                              int rank, unsigned types, const int64_t *shape) {
+    TRY(ctck_check_output_array(output, name, rank, types, shape, batch->scores));
+    TRY(ctck_check_apart(output, name, batch->targets, "targets"));
+    TRY(ctck_check_apart(output, name, batch->input_lengths, "input_lengths"));
+    return ctck_check_apart(output, name, batch->target_lengths, "target_lengths");
 }

@@ -1,4 +1,4 @@
-#include "loss/target.h"
+#include "sequence/target.h"
 
 #include <string.h>
 
@@ -17,6 +17,16 @@ static int32_t column_of(class_set set, int64_t class) {
     return set.ranks[class >> 6] + __builtin_popcountll(below);
 }
 
+ctck_target_layout ctck_lay_out_target(size_t *used, int64_t labels, int64_t classes) {
+    ctck_target_layout layout;
+    layout.label_columns =
+        reserve(used, size_times(sizeof(int32_t), 1 + round_up(labels + 1, MAX_LANES)));
+    layout.classes = reserve(used, size_times(sizeof(int32_t), min64(labels + 1, classes)));
+    layout.used = reserve(used, size_times(sizeof(uint64_t), ceil_div(classes, 64)));
+    layout.ranks = reserve(used, size_times(sizeof(int32_t), ceil_div(classes, 64)));
+    return layout;
+}
+
 ctck_target ctck_read_target(const ctck_batch *batch, int64_t item, int64_t labels_before,
                              const ctck_target_layout *layout, char *memory) {
     int64_t labels = labels_of(batch, item), words = ceil_div(batch->classes, 64);
@@ -28,7 +38,7 @@ ctck_target ctck_read_target(const ctck_batch *batch, int64_t item, int64_t labe
     for (int64_t i = 0; i < labels; i++) {
         int64_t label = integer_at(batch->targets, label_offset(batch, item, labels_before, i));
         by_position[i] = (int32_t)label;
-        add_class(set, label);
+        add_class(set, label == CTCK_WILDCARD ? batch->blank : label);
     }
 
     int32_t count = 0;
@@ -42,7 +52,8 @@ ctck_target ctck_read_target(const ctck_batch *batch, int64_t item, int64_t labe
         labels, labels, {classes, count}, column_of(set, batch->blank), by_position};
     by_position[-1] = target.blank_column;
     for (int64_t i = 0; i < labels; i++) {
-        by_position[i] = column_of(set, by_position[i]);
+        by_position[i] = by_position[i] == CTCK_WILDCARD ? count + (int32_t)(i % 2)
+                                                         : column_of(set, by_position[i]);
         target.least_frames += by_position[i] == by_position[i - 1];
     }
     for (int64_t i = labels; i < round_up(labels + 1, MAX_LANES); i++)

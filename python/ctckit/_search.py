@@ -1,0 +1,223 @@
+"""Greedy search, beam search and streams."""
+
+import math
+import numbers
+import threading
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import _core
+from ._arguments import Kind, count_or_default, integer, kind_code
+from ._arrays import Array, Described, describe
+from ._batch import batch_major, length_array, score_array, warn_if_probabilities
+from ._record import Record
+
+_MAX_BEAM_WIDTH = 65536
+
+
+@dataclass(eq=False)
+class Hypothesis(Record):
+    """A labelling that a search found."""
+
+    labels: Array
+    """int32."""
+    score: float
+    """The natural log of its probability, as far as the search summed it."""
+    spans: Array | None
+    """[n,2]: each label's first frame, and the frame after its last. None without timestamps."""
+    confidences: Array | None
+    """Each label's mean probability over its span. None without timestamps."""
+
+
+class _Output:
+    """Padded arrays for C to fill. Pages past the real lengths are never touched."""
+
+    def __init__(self, items: int, paths: int, room: int, timed: bool) -> None:
+        self.labels = np.empty((items, paths, room), np.int32)
+        self.lengths = np.empty((items, paths), np.int32)
+        self.scores = np.empty((items, paths))
+        self.spans = np.empty((items, paths, room, 2), np.int64) if timed else None
+        self.confidences = np.empty((items, paths, room)) if timed else None
+
+    def arrays(self) -> tuple[Described | None, ...]:
+        return tuple([None if array is None else describe(array) for array in vars(self).values()])
+
+    def hypotheses(self) -> list[list[Hypothesis]]:
+        def cut(array: Array | None, place: tuple[int, int, slice]) -> Any:
+            return None if array is None else array[place].copy()
+
+        found: list[list[Hypothesis]] = []
+        for item, row in enumerate(zip(self.lengths.tolist(), self.scores.tolist(), strict=True)):
+            found.append([])
+            for path, (length, score) in enumerate(zip(*row, strict=True)):
+                if length >= 0:
+                    at = item, path, slice(length)
+                    parts = cut(self.spans, at), cut(self.confidences, at)
+                    found[-1].append(Hypothesis(cut(self.labels, at), score, *parts))
+        return found
+
+
+def _options(
+    blank: int, kind: Kind, merge_repeats: bool, width: int, threshold: float, timestamps: bool
+) -> "_core.SearchOptions":
+    width = count_or_default(integer(width, "beam_width"), "beam_width")
+    if width > _MAX_BEAM_WIDTH:  # C checks it too, but the output would be allocated first.
+        raise ValueError(f"beam_width is {width}, past the limit of {_MAX_BEAM_WIDTH}")
+    if not isinstance(threshold, float | numbers.Real):
+        raise TypeError(f"beam_threshold is {threshold!r}, and must be a number")
+    # To C, 0 means no threshold.
+    nats = float(threshold) or math.ulp(1.0) ** 2
+    return (
+        integer(blank, "blank"),
+        kind_code(kind),
+        not merge_repeats,
+        width,
+        nats,
+        bool(timestamps),
+    )
+
+
+def _path_count(top_paths: int, width: int) -> int:
+    if not 1 <= (count := integer(top_paths, "top_paths")) <= width:
+        raise ValueError(f"top_paths is {count}, and must be from 1 to the beam_width of {width}")
+    return count
+
+
+def _search(
+    values: Array,
+    input_lengths: Any,
+    time_major: bool,
+    options: "_core.SearchOptions",
+    top_paths: int | None,
+    threads: int | None,
+) -> list[list[Hypothesis]]:
+    """Run a beam search, or without `top_paths` a greedy one."""
+    by_item = batch_major(values, time_major)
+    lengths = length_array(input_lengths, "input_lengths")
+    items, frames, _ = by_item[0].shape
+    output = _Output(items, top_paths or 1, frames, timed=options[-1])
+    workers = count_or_default(threads, "threads")
+    _core.search((by_item, lengths, *output.arrays()), options, top_paths is None, workers)
+    if options[1] == kind_code("logits"):
+        warn_if_probabilities(by_item[0], lengths, stacklevel=3)
+    return output.hypotheses()
+
+
+def greedy(
+    scores: Any,
+    input_lengths: Any = None,
+    *,
+    blank: int = 0,
+    kind: Kind = "logits",
+    time_major: bool = False,
+    merge_repeats: bool = True,
+    threads: int | None = None,
+) -> Any:
+    """Take each frame's best class, the lowest on a tie. The score is that one path's.
+
+    Returns a list with a `Hypothesis` for each item, or for [T,C] scores that one `Hypothesis`.
+    The arguments are as in `beam_search`.
+    """
+    values = score_array(scores)
+    options = _options(blank, kind, merge_repeats, 1, math.inf, timestamps=True)
+    found = _search(values, input_lengths, time_major, options, None, threads)
+    return found[0][0] if values.ndim == 2 else [best for (best,) in found]
+
+
+def beam_search(
+    scores: Any,
+    input_lengths: Any = None,
+    *,
+    beam_width: int = 10,
+    top_paths: int = 1,
+    beam_threshold: float = math.inf,
+    timestamps: bool = False,
+    blank: int = 0,
+    kind: Kind = "logits",
+    time_major: bool = False,
+    merge_repeats: bool = True,
+    threads: int | None = None,
+) -> list[Any]:
+    """Run an exact prefix beam search.
+
+    Args:
+        scores, input_lengths, blank, kind, time_major, threads: As in `ctc_loss`.
+        beam_width: The prefixes that are kept after each frame, up to 65,536.
+        top_paths: The most hypotheses to return, up to `beam_width`.
+        beam_threshold: Also drop what is more than this many nats behind the frame's best.
+        timestamps: Fill spans and confidences, from each hypothesis's best single path.
+        merge_repeats: False for models in which every frame that is not blank emits a label.
+
+    Returns:
+        For each item a list of `Hypothesis`, best first; for [T,C] scores that one list. A
+        hypothesis of zero probability is never returned, so a list may be short or empty.
+
+    Raises:
+        ValueError: For a bad argument, or a bad number in a valid frame.
+    """
+    values = score_array(scores)
+    options = _options(blank, kind, merge_repeats, beam_width, beam_threshold, timestamps)
+    paths = _path_count(top_paths, options[3])
+    found = _search(values, input_lengths, time_major, options, paths, threads)
+    return found[0] if values.ndim == 2 else found
+
+
+class BeamStream:
+    """A beam search that takes its frames in pieces, with the same bits however they are cut.
+
+    The arguments are as in `beam_search`. Memory follows the labels of the live hypotheses, not
+    the frames. A stream is for one thread at a time, and cannot be pickled.
+    """
+
+    __module__ = "ctckit"
+
+    def __init__(
+        self,
+        classes: int,
+        *,
+        beam_width: int = 10,
+        beam_threshold: float = math.inf,
+        timestamps: bool = False,
+        blank: int = 0,
+        kind: Kind = "logits",
+        merge_repeats: bool = True,
+    ) -> None:
+        options = _options(blank, kind, merge_repeats, beam_width, beam_threshold, timestamps)
+        self._stream = _core.stream_create(options, integer(classes, "classes"))
+        self._width, self._timed = options[3], options[-1]
+        self._may_warn = kind == "logits"
+        self._lock = threading.Lock()  # Misuse from two threads must not corrupt memory.
+
+    def push(self, frames: Any) -> None:
+        """Take more frames, [T,C]. If they are refused, nothing changes."""
+        values = score_array(frames)
+        with self._lock:
+            _core.stream_push(self._stream, (describe(values),))
+        if self._may_warn and warn_if_probabilities(values[None], None, stacklevel=2):
+            self._may_warn = False
+
+    def best(self, top_paths: int = 1) -> list[Hypothesis]:
+        """Return the best hypotheses so far."""
+        return self._read(top_paths, finish=False)
+
+    def finish(self, top_paths: int = 1) -> list[Hypothesis]:
+        """Return the best hypotheses, and start the next utterance. Frame numbers keep counting."""
+        return self._read(top_paths, finish=True)
+
+    @property
+    def stable(self) -> int:
+        """The number of leading labels that can no longer change."""
+        with self._lock:
+            return _core.stream_progress(self._stream)[1]
+
+    def _read(self, top_paths: int, finish: bool) -> list[Hypothesis]:
+        paths = _path_count(top_paths, self._width)
+        with self._lock:
+            output = _Output(1, paths, _core.stream_progress(self._stream)[0], self._timed)
+            _core.stream_best(self._stream, output.arrays(), finish)
+        return output.hypotheses()[0]
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a BeamStream cannot be pickled or copied")

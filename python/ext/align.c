@@ -1,0 +1,37 @@
+/* Alignment. */
+#include "functions.h"
+
+PyObject *core_align(PyObject *module, PyObject *arguments) {
+    (void)module;
+    enum {
+        SCORES,
+        TARGETS,
+        INPUT_LENGTHS,
+        TARGET_LENGTHS,
+        TOTALS,
+        SPANS,
+        PATHS,
+        CONFIDENCES,
+        STATUS,
+        ARRAYS
+    };
+    array_argument a[ARRAYS] = {0};
+    ctck_align_options options = CTCK_INIT(ctck_align_options);
+    PyObject *arrays;
+    unsigned long long limit;
+    long long threads;
+    int failed = !PyArg_ParseTuple(arguments, "OLLKL", &arrays, &options.blank, &options.kind,
+                                   &limit, &threads) ||
+                 !convert_arrays(arrays, a, ARRAYS);
+    if (!failed) {
+        options.memory_limit = (size_t)limit;
+        ctck_alignments output = {sizeof output,  a[TOTALS].given,      a[SPANS].given,
+                                  a[PATHS].given, a[CONFIDENCES].given, a[STATUS].given};
+        released_call call;
+        begin_call(&call, threads);
+        failed =
+            end_call(&call, ctck_align(&call.context, &options, a[SCORES].given, a[TARGETS].given,
+                                       a[INPUT_LENGTHS].given, a[TARGET_LENGTHS].given, &output));
+    }
+    return finish_with(a, ARRAYS, failed);
+}

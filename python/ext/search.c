@@ -1,0 +1,109 @@
+/* Searches. A stream is a capsule, which its Python class keeps from being used twice at once. */
+#include "functions.h"
+
+#define STREAM "ctckit.stream"
+
+enum { LABELS, LENGTHS, HYPOTHESIS_SCORES, SPANS, CONFIDENCES, OUTPUTS };
+
+static int convert_options(PyObject *object, void *argument) {
+    ctck_search_options *options = argument;
+    *options = (ctck_search_options)CTCK_INIT(ctck_search_options);
+    return PyArg_ParseTuple(object, "LiiLdL", &options->blank, &options->kind,
+                            &options->keep_repeats, &options->beam_width, &options->beam_threshold,
+                            &options->timestamps);
+}
+
+static ctck_hypotheses hypotheses_in(const array_argument *a) {
+    return (ctck_hypotheses){sizeof(ctck_hypotheses),
+                             a[LABELS].given,
+                             a[LENGTHS].given,
+                             a[HYPOTHESIS_SCORES].given,
+                             a[SPANS].given,
+                             a[CONFIDENCES].given,
+                             NULL};
+}
+
+PyObject *core_search(PyObject *module, PyObject *arguments) {
+    (void)module;
+    enum { SCORES, INPUT_LENGTHS, INPUTS };
+    array_argument a[INPUTS + OUTPUTS] = {0};
+    ctck_search_options options;
+    PyObject *arrays;
+    int greedy;
+    long long threads;
+    int failed = !PyArg_ParseTuple(arguments, "OO&pL", &arrays, convert_options, &options, &greedy,
+                                   &threads) ||
+                 !convert_arrays(arrays, a, INPUTS + OUTPUTS);
+    if (!failed) {
+        ctck_hypotheses output = hypotheses_in(a + INPUTS);
+        released_call call;
+        begin_call(&call, threads);
+        failed = end_call(
+            &call, (greedy ? ctck_greedy : ctck_beam_search)(
+                       &call.context, &options, a[SCORES].given, a[INPUT_LENGTHS].given, &output));
+    }
+    return finish_with(a, INPUTS + OUTPUTS, failed);
+}
+
+static void destroy_stream(PyObject *capsule) {
+    ctck_beam_stream_destroy(PyCapsule_GetPointer(capsule, STREAM));
+}
+
+static int convert_stream(PyObject *capsule, void *stream) {
+    return (*(ctck_beam_stream **)stream = PyCapsule_GetPointer(capsule, STREAM)) != NULL;
+}
+
+PyObject *core_stream_create(PyObject *module, PyObject *arguments) {
+    (void)module;
+    ctck_search_options options;
+    long long classes;
+    ctck_beam_stream *stream;
+    if (!PyArg_ParseTuple(arguments, "O&L", convert_options, &options, &classes) ||
+        raise_for(ctck_beam_stream_create(NULL, &options, classes, &stream)) < 0)
+        return NULL;
+    PyObject *capsule = PyCapsule_New(stream, STREAM, destroy_stream);
+    if (!capsule)
+        ctck_beam_stream_destroy(stream);
+    return capsule;
+}
+
+PyObject *core_stream_push(PyObject *module, PyObject *arguments) {
+    (void)module;
+    array_argument frames = {0};
+    ctck_beam_stream *stream;
+    PyObject *arrays;
+    int failed = !PyArg_ParseTuple(arguments, "O&O", convert_stream, &stream, &arrays) ||
+                 !convert_arrays(arrays, &frames, 1);
+    if (!failed) {
+        released_call call;
+        begin_call(&call, 1);
+        failed = end_call(&call, ctck_beam_stream_push(&call.context, stream, frames.given));
+    }
+    return finish_with(&frames, 1, failed);
+}
+
+PyObject *core_stream_progress(PyObject *module, PyObject *capsule) {
+    (void)module;
+    ctck_beam_stream *stream;
+    ctck_stream_progress progress = CTCK_INIT(ctck_stream_progress);
+    if (!convert_stream(capsule, &stream) ||
+        raise_for(ctck_beam_stream_progress(stream, &progress)) < 0)
+        return NULL;
+    return Py_BuildValue("LL", progress.longest, progress.stable);
+}
+
+PyObject *core_stream_best(PyObject *module, PyObject *arguments) {
+    (void)module;
+    array_argument a[OUTPUTS] = {0};
+    ctck_beam_stream *stream;
+    PyObject *arrays;
+    int finish;
+    int failed = !PyArg_ParseTuple(arguments, "O&Op", convert_stream, &stream, &arrays, &finish) ||
+                 !convert_arrays(arrays, a, OUTPUTS);
+    if (!failed) {
+        ctck_hypotheses output = hypotheses_in(a);
+        failed =
+            raise_for((finish ? ctck_beam_stream_finish : ctck_beam_stream_best)(stream, &output));
+    }
+    return finish_with(a, OUTPUTS, failed);
+}

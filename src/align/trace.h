@@ -1,0 +1,36 @@
+/* Finding one item's best path; see align/layout.h. */
+#pragma once
+
+#include "align/layout.h"
+#include "sequence/frames.h"
+#include "thread/team.h"
+
+typedef struct {
+    ctck_team *team;
+    const ctck_viterbi_kernels *kernels;
+    const ctck_align_layout *layout;
+    char *slot;
+    ctck_reader reader;
+    const ctck_summary *summaries;
+    ctck_target target;
+    const ctck_array *spans;
+    int64_t item;
+} ctck_align_item;
+
+static inline ctck_range span_at(const ctck_align_item *a, int64_t label) {
+    return (ctck_range){ELEMENT(int64_t, a->spans, a->item, label, 0, 0),
+                        ELEMENT(int64_t, a->spans, a->item, label, 1, 0)};
+}
+
+static inline void set_span(const ctck_align_item *a, int64_t label, ctck_range span) {
+    ELEMENT(int64_t, a->spans, a->item, label, 0, 0) = span.begin;
+    ELEMENT(int64_t, a->spans, a->item, label, 1, 0) = span.end;
+}
+
+static inline bool is_wildcard(const ctck_align_item *a, int64_t label) {
+    return a->target.label_columns[label] >= a->target.columns.count;
+}
+
+/* Writes each label's span. False if no path has any probability, or after a cancel. There is at
+ * least one frame, and each has a class that is possible. */
+bool ctck_trace_best_path(const ctck_align_item *a);

@@ -1,0 +1,36 @@
+#include "search/options.h"
+
+#include <math.h>
+
+#include "base/arguments.h"
+#include "base/sizes.h"
+#include "base/status.h"
+
+#define DEFAULT_BEAM_WIDTH 10
+#define MAX_STATE_BYTES (1 << 20)
+
+ctck_status ctck_read_search_options(ctck_search_settings *settings,
+                                     const ctck_search_options *options, int64_t classes) {
+    ctck_search_options ours;
+    TRY(ctck_read_struct(&ours, sizeof ours, options, "options"));
+    *settings = (ctck_search_settings){
+        .classes = classes,
+        .blank = ours.blank,
+        .width = ours.beam_width ? ours.beam_width : DEFAULT_BEAM_WIDTH,
+        .kind = ours.kind,
+        .merge_repeats = !ours.keep_repeats,
+        .timestamps = ours.timestamps,
+        .threshold = ours.beam_threshold == 0 ? INFINITY : ours.beam_threshold};
+    TRY(ctck_check_count(classes, "the number of classes", 1, MAX_CLASSES));
+    TRY(ctck_check_blank(&settings->blank, classes));
+    TRY(ctck_check_kind(ours.kind));
+    TRY(ctck_check_count(settings->width, "beam_width", 1, MAX_BEAM_WIDTH));
+    if (!(settings->threshold > 0))
+        return FAIL(CTCK_ERROR_VALUE, "beam_threshold is %g, and must be at least 0",
+                    ours.beam_threshold);
+    TRY(ctck_read_struct(&settings->scorer, sizeof settings->scorer, ours.scorer, "scorer"));
+    if (ours.scorer && (!settings->scorer.start || !settings->scorer.extend))
+        return FAIL(CTCK_ERROR_VALUE, "scorer needs start and extend");
+    return ctck_check_count((int64_t)settings->scorer.state_bytes, "scorer.state_bytes", 0,
+                            MAX_STATE_BYTES);
+}

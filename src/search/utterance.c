@@ -1,0 +1,82 @@
+#include "search/utterance.h"
+
+#include <math.h>
+
+#include "base/status.h"
+#include "search/paths.h"
+
+ctck_status ctck_report_faults(ctck_search_faults *faults, const ctck_batch *batch,
+                               const char *name) {
+    if (faults->out_of_memory)
+        return FAIL(CTCK_ERROR_MEMORY, "could not allocate memory for the search");
+    return ctck_report_bad_number(&faults->bad, batch, name);
+}
+
+bool ctck_feed_beam(ctck_beam *beam, const ctck_reader *reader, ctck_team *team, int64_t item,
+                    ctck_search_faults *faults) {
+    ctck_summary summaries[PIECE_FRAMES];
+    for (int64_t first = 0, count; first < reader->frames; first += count) {
+        count = ctck_read_piece(reader, first, summaries);
+        if (count < 0) {
+            ctck_note_bad_number(&faults->bad, item, first - 1 - count);
+            return false;
+        }
+        for (int64_t i = 0; i < count; i++) {
+            if ((i == 0 || beam->count > 1000) && ctck_team_poll(team))
+                return false;
+            if (!ctck_step_beam(beam, rows_from(reader->whole.scores, first + i), &summaries[i])) {
+                faults->out_of_memory = true;
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static void write_spans(const ctck_beam *beam, int64_t slot, ctck_place at, int64_t length,
+                        int64_t first_frame) {
+    const ctck_path *path = best_path(&beam->now.paths[slot]);
+    ctck_span span = {{path->earlier, 0}, path->begin, path->end, path->mass};
+    while (length--) {
+        write_span(at, length, (ctck_range){first_frame + span.begin, first_frame + span.end},
+                   span.mass);
+        span = *(const ctck_span *)record_at(&beam->spans, span.link.parent);
+    }
+}
+
+void ctck_write_hypotheses(ctck_beam *beam, const ctck_hypotheses *to, int64_t item, bool ended,
+                           int64_t first_frame) {
+    const ctck_scorer *scorer = &beam->settings.scorer;
+    ctck_ranking ranking = beam->ranking;
+    ranking.threshold = INFINITY;
+    ctck_clear_ranking(&ranking);
+    double *scores = beam->ceiling;
+    for (int64_t slot = 0; slot < beam->count; slot++) {
+        scores[slot] = beam->now.total[slot];
+        if (has_scorer(beam)) {
+            const ctck_scoring *scoring = scoring_of(node_at(&beam->tree, beam->now.node[slot]));
+            scores[slot] +=
+                scoring->bonus +
+                (ended && scorer->finish ? scorer->finish(scorer->user, scoring->state) : 0);
+        }
+        if (scores[slot] > -INFINITY)
+            ranking.fresh[ranking.fresh_count++] =
+                (ctck_candidate){rank_key(scores[slot]), order_of(-1, slot)};
+    }
+    ctck_merge_fresh(&ranking);
+
+    ctck_place at = {to, item, 0};
+    /* Tied scores may differ in their last bits, and are not to rise down the list. */
+    for (double score = INFINITY; at.path < min64(ranking.kept_count, to->labels->shape[1]);
+         at.path++) {
+        int32_t slot = slot_of(ranking.kept[at.path]);
+        const ctck_node *node = node_at(&beam->tree, beam->now.node[slot]);
+        score = fmin(score, beam->offset + scores[slot]);
+        write_score(at, node->depth, score);
+        if (to->spans || to->confidences)
+            write_spans(beam, slot, at, node->depth, first_frame);
+        for (; node->depth; node = node_at(&beam->tree, node->parent))
+            write_label(at, node->depth - 1, node->label);
+    }
+    ctck_close_item(at, false);
+}

@@ -1,0 +1,25 @@
+/* Feeding frames to a beam, and reading hypotheses from it. */
+#pragma once
+
+#include "search/beam.h"
+#include "search/output.h"
+#include "sequence/frames.h"
+#include "thread/team.h"
+
+/* What can stop a search, beside a cancel. It starts at zero. */
+typedef struct {
+    ctck_first_bad bad;
+    atomic_bool out_of_memory;
+} ctck_search_faults;
+
+ctck_status ctck_report_faults(ctck_search_faults *faults, const ctck_batch *batch,
+                               const char *name);
+
+/* Steps through all of a reader's frames. False if something stopped it. */
+bool ctck_feed_beam(ctck_beam *beam, const ctck_reader *reader, ctck_team *team, int64_t item,
+                    ctck_search_faults *faults);
+
+/* Writes one item's hypotheses. `ended` adds the scorer's bonus for that, and spans count from
+ * `first_frame`. */
+void ctck_write_hypotheses(ctck_beam *beam, const ctck_hypotheses *to, int64_t item, bool ended,
+                           int64_t first_frame);
