@@ -88,7 +88,7 @@ SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 $(STRICT) -fsanitize=$(
 sanitize: $(VENV)/ready
 	$(call c_tests,address,$(call SANITIZED,address$(COMMA)undefined))
 	$(call c_tests,thread,$(call SANITIZED,thread) -DCTCKIT_RUNNER='setarch;-R',\
-	    -R 'plans|interface')
+	    -R 'plans|interface|search')
 
 check-avx512: $(VENV)/ready
 	$(call c_tests,avx512,-DCTCKIT_EMULATE_AVX512=ON -DCMAKE_C_COMPILER=clang \
@@ -108,13 +108,27 @@ $(PEERS)/ready:
 	$(PEERS)/bin/pip install -q --no-deps pyctcdecode pygtrie flashlight-text fast-ctc-decode
 	touch $@
 
-$(PEERS)/installed: $(PEERS)/ready $(VENV)/installed
-	rm -rf build/wheel
-	$(BIN)/pip wheel -q --no-build-isolation --no-deps -w build/wheel . \
-	    --config-settings=build-dir=build/python
-	$(PEERS)/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl
+# conda-forge builds torchaudio without forced_align, and PyPI's build needs PyPI's PyTorch.
+ALIGNER ?= build/aligner
+$(ALIGNER)/ready:
+	$(PYTHON) -m venv $(ALIGNER)
+	$(ALIGNER)/bin/pip install -q numpy torch==2.10.0 torchaudio==2.10.0
 	touch $@
 
-BENCHES ?= loss plans search align
-bench: $(PEERS)/installed
-	for name in $(BENCHES); do $(PEERS)/bin/python bench/$$name.py || exit; done
+build/wheel: $(VENV)/installed
+	rm -rf $@
+	$(BIN)/pip wheel -q --no-build-isolation --no-deps -w $@ . --config-settings=build-dir=build/python
+
+$(PEERS)/installed $(ALIGNER)/installed: %/installed: %/ready build/wheel
+	$*/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl
+	touch $@
+
+# In turn, as each needs the machine to itself.
+bench:
+	for name in loss plans search align; do $(MAKE) -s bench-$$name || exit; done
+
+bench-align: $(ALIGNER)/installed
+	$(ALIGNER)/bin/python bench/align.py
+
+bench-%: $(PEERS)/installed
+	$(PEERS)/bin/python bench/$*.py

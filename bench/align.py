@@ -32,10 +32,10 @@ def beside_torchaudio(shape: Shape) -> None:
     ours = partial(ctckit.align, log_p.numpy(), targets, kind="log_probs", threads=1)
     theirs = partial(torchaudio.functional.forced_align, log_p, torch.from_numpy(targets))
     gain = ours()[0].score - float(theirs()[1].double().sum())
-    if not -1e-6 < gain < 1e-4 * shape[1]:
+    if not -1e-6 < gain < 1e-4 * -ours()[0].score:
         raise SystemExit(f"the two paths differ by {gain} nats")
     a, b = fastest({"ours": ours, "theirs": theirs}, turn=0.2).values()
-    print_row(name_of(shape), ms(a), ms(b), figure(b / a))
+    print_row(name_of(shape), ms(a), ms(b), figure(b / a), f"{abs(gain):.1f}")
 
 
 def hour() -> None:
@@ -50,7 +50,14 @@ def hour() -> None:
 
 def main() -> None:
     print_machine()
-    print_header("One thread", "B, T, C, L", "ctckit, ms", "torchaudio, ms", "times")
+    print_header(
+        "One thread",
+        "B, T, C, L",
+        "ctckit, ms",
+        "torchaudio, ms",
+        "times",
+        "its path is worse by, nats",
+    )
     with one_core():
         beside_torchaudio((1, 1000, 32, 200))
         beside_torchaudio((1, 30000, 32, 8000))

@@ -1,4 +1,4 @@
-"""The loss and gradient of a real utterance, against its transcript and against a wrong one."""
+"""A real utterance: its loss against a right and a wrong transcript, its text, and its word times."""
 
 import json
 import timeit
@@ -34,3 +34,14 @@ print(f"ctckit {ctckit.__version__} on {ctckit.info()['isa']}")
 print(f"{about['seconds']:.1f} s of speech: {len(scores)} frames of {len(tokens)} classes")
 show_loss("Right transcript", about["text"])
 show_loss("Wrong transcript", about["text"].replace("COLD", "KIND"))
+
+(best,) = ctckit.beam_search(scores, beam_width=100, blank=about["blank"])
+print("\nBeam search:", "".join(tokens[label] for label in best.labels).replace("|", " ").strip())
+print(f"  probability {np.exp(best.score):.3f}")
+
+print("\nThe transcript, aligned:")
+spans = ctckit.align(scores, spell(about["text"]), blank=about["blank"]).spans
+seconds, first = spans * about["seconds"] / len(scores), 0
+for word in about["text"].split():
+    print(f"  {seconds[first, 0]:.2f} to {seconds[first + len(word) - 1, 1]:.2f} s  {word}")
+    first += len(word) + 1

@@ -117,6 +117,8 @@ CTCK_API ctck_array ctck_array_1d(const void *data, ctck_type type, int64_t n0);
 CTCK_API ctck_array ctck_array_2d(const void *data, ctck_type type, int64_t n0, int64_t n1);
 CTCK_API ctck_array ctck_array_3d(const void *data, ctck_type type, int64_t n0, int64_t n1,
                                   int64_t n2);
+CTCK_API ctck_array ctck_array_4d(const void *data, ctck_type type, int64_t n0, int64_t n1,
+                                  int64_t n2, int64_t n3);
 
 /* ---- The context: what a caller may bring ---------------------------------------------------- */
 

@@ -31,6 +31,11 @@ ctck_array ctck_array_3d(const void *data, ctck_type type, int64_t n0, int64_t n
     return packed(data, type, 3, (int64_t[]){n0, n1, n2});
 }
 
+ctck_array ctck_array_4d(const void *data, ctck_type type, int64_t n0, int64_t n1, int64_t n2,
+                         int64_t n3) {
+    return packed(data, type, 4, (int64_t[]){n0, n1, n2, n3});
+}
+
 const char *ctck_type_name(int type) {
     static const char *const names[] = {"none",   "float16", "bfloat16", "float32", "float64",
                                         "int8",   "int16",   "int32",    "int64",   "uint8",

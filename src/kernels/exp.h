@@ -22,10 +22,20 @@ INLINE vreal power_of_two(vreal rounded) { return (vreal)((vuint)rounded << MANT
 /* Replaces r with terms[0] r^degree + ... + terms[degree]. */
 INLINE void polynomial(const real *terms, int degree, int count, vreal *r) {
     vreal sum[IN_STEP];
+#if REAL_BITS == 64
+    /* These are long, so the even and the odd terms make two chains of half the length. */
+    EACH(i, count) {
+        vreal square = r[i] * r[i], chains[2] = {v_splat(terms[0]), v_splat(terms[1])};
+        EACH(term, degree - 1)
+        chains[term % 2] = v_fma(chains[term % 2], square, v_splat(terms[term + 2]));
+        sum[i] = v_fma(chains[(degree + 1) % 2], r[i], chains[degree % 2]);
+    }
+#else
     EACH(i, count) sum[i] = v_splat(terms[0]);
     EACH(term, degree) {
         EACH(i, count) sum[i] = v_in_order(v_fma(sum[i], r[i], v_splat(terms[term + 1])));
     }
+#endif
     EACH(i, count) r[i] = sum[i];
 }
 

@@ -93,7 +93,8 @@ static void pass_along(const ctck_row_pass *pass, int frame, ctck_loss_share *sh
     const ctck_frames *frames = &pass->frames;
     const char *row = rows_from(frames->scores, frame).data;
     int type = frames->scores.type;
-    real *terms = pass->scratch, top = 0, rest;
+    real *terms = pass->scratch;
+    row_softmax found = {0};
     int64_t next = frame + 1 < frames->frames ? 1 : pass->next_row;
     rows_ahead ahead = {(uintptr_t)row + (uintptr_t)next * (uintptr_t)frames->scores.stride,
                         (uintptr_t)terms, 0};
@@ -102,15 +103,15 @@ static void pass_along(const ctck_row_pass *pass, int frame, ctck_loss_share *sh
         ahead.write_bytes = type_bytes(pass->grad.type);
     }
     if (frames->kind != CTCK_LOGITS)
-        rest = WITH_TYPE(type, dense_along, pass, row, terms, ahead);
+        found.rest = WITH_TYPE(type, dense_along, pass, row, terms, ahead);
     else if (pass->posteriors)
-        rest = WITH_TYPE(type, softmax_along, row, frames->classes, terms, &top, ahead);
+        found = WITH_TYPE(type, softmax_along, row, frames->classes, terms, ahead);
     else
-        rest = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, &top, ahead);
-    add_shares(pass, frame, 1, v_splat(top), v_splat(rest), share);
+        found = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, ahead);
+    add_shares(pass, frame, 1, v_splat(found.top), v_splat(found.rest), share);
     if (!pass->posteriors)
         return;
-    const real *posterior = (const real *)pass->posteriors + frame, sum = 1 + rest;
+    const real *posterior = (const real *)pass->posteriors + frame, sum = 1 + found.rest;
     ctck_columns columns = frames->columns;
     for (int64_t column = 0; column < columns.count; column++)
         terms[columns.classes[column]] -= posterior[column * GROUP] * sum;

@@ -106,24 +106,40 @@ INLINE void fetch_ahead(int type, rows_ahead ahead, int64_t class, int count, bo
             (const void *)(ahead.write + (uintptr_t)((class + i) * ahead.write_bytes)), 1, 2);
 }
 
-/* Fills `terms`, unless it is null, and returns the sum of the rest. */
-INLINE real softmax_along(int type, const void *row, int64_t classes, real *terms, real *top,
-                          rows_ahead ahead) {
-    vreal max = max_along(type, row, classes);
-    *top = max[0];
+typedef struct {
+    int64_t best; /* The first class with the largest logit. */
+    real top;     /* That logit. */
+    real rest;
+} row_softmax;
+
+/* The terms of `count` vectors from `class` on, into `terms` unless it is null, and into `x`. */
+INLINE void terms_at(int type, const void *row, int64_t class, int count, real top, real *terms,
+                     vreal *x) {
+    EACH(i, count) x[i] = v_load_as(type, row, class + i * LANES) - top;
+    exp_in_range(count, x);
+    if (terms) {
+        EACH(i, count) v_store(terms + class + i * LANES, x[i]);
+    }
+}
+
+/* Fills `terms`, unless it is null. */
+INLINE row_softmax softmax_along(int type, const void *row, int64_t classes, real *terms,
+                                 rows_ahead ahead) {
     enum { STEP = IN_STEP * LANES, RUN = 16 * STEP };
-    vreal largest = {0}, rest = {0}, lost = {0};
-    int64_t class = 0, whole = classes - classes % STEP;
+    real top = max_along(type, row, classes)[0];
+    int64_t best = first_equal(type, row, classes, top), class = 0,
+            whole = classes - classes % STEP;
+    vreal rest = {0}, lost = {0}, x[IN_STEP];
     while (class < whole) {
         vreal run = lost;
         for (int64_t end = min64(class + RUN, whole); class < end; class += STEP) {
             fetch_ahead(type, ahead, class, STEP, terms != NULL);
-            vreal x[IN_STEP];
-            EACH(i, IN_STEP) x[i] = v_load_as(type, row, class + i * LANES);
-            run += take_terms(IN_STEP, x, max, &largest);
-            if (terms) {
-                EACH(i, IN_STEP) v_store(terms + class + i * LANES, x[i]);
+            terms_at(type, row, class, IN_STEP, top, terms, x);
+            if (__builtin_expect(class == best - best % STEP, 0)) {
+                EACH(i, IN_STEP)
+                x[i] = v_keep(vi_lanes() != (lane_int)(best - class - i * LANES), x[i]);
             }
+            run += (x[0] + x[1]) + (x[2] + x[3]);
         }
         /* What this sum rounds away starts the next run. */
         vreal sum = rest + run;
@@ -133,14 +149,11 @@ INLINE real softmax_along(int type, const void *row, int64_t classes, real *term
     for (; class < classes; class += LANES) {
         int64_t first = min64(class, classes - LANES);
         fetch_ahead(type, ahead, first, LANES, terms != NULL);
-        vreal term = v_load_as(type, row, first) - max;
-        exp_in_range(1, &term);
-        if (terms)
-            v_store(terms + first, term);
-        rest += set_aside(&largest, v_keep(vi_lanes() >= (lane_int)(class - first), term));
+        terms_at(type, row, first, 1, top, terms, x);
+        rest += v_keep((vi_lanes() >= (lane_int)(class - first)) &
+                           (vi_lanes() != (lane_int)(best - first)),
+                       x[0]);
     }
-    /* Each lane has set one aside. Only one 1 among them is the maximum's. */
-    vint ones = largest == 1;
-    return v_sum_across(rest + v_keep(~ones, largest))[0] +
-           (v_sum_across(v_keep(ones, largest))[0] - 1);
+    /* The term that was left out is NaN if the top is not finite. */
+    return (row_softmax){best, top, isfinite(top) ? v_sum_across(rest)[0] : NAN};
 }

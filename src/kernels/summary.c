@@ -31,19 +31,22 @@ INLINE ctck_summary summarise_along(int type, const ctck_frames *frames, int fra
     const char *row = rows_from(frames->scores, frame).data;
     int64_t classes = frames->classes;
     rows_ahead ahead = {.read = (uintptr_t)row + (uintptr_t)frames->scores.stride};
-    real top, rest;
     if (frames->kind == CTCK_LOGITS) {
-        rest = softmax_along(type, row, classes, NULL, &top, ahead);
-    } else {
-        top = max_along(type, row, classes)[0];
-        vint bad = {0};
-        for (int64_t next = 0; next < classes; next += LANES) {
-            fetch_ahead(type, ahead, next, LANES, false);
-            bad |= is_bad(frames->kind, v_load_as(type, row, min64(next, classes - LANES)));
-        }
-        rest = v_any(bad) ? NAN : 0;
+        row_softmax found = softmax_along(type, row, classes, NULL, ahead);
+        return summary_of(CTCK_LOGITS, found.top, found.rest, found.best);
     }
-    return summary_of(frames->kind, top, rest, first_equal(type, row, classes, top));
+    vreal max = v_splat(-INFINITY);
+    vint bad = {0};
+    for (int64_t next = 0; next < classes; next += 2 * LANES) {
+        fetch_ahead(type, ahead, next, 2 * LANES, false);
+        vreal a = v_load_as(type, row, min64(next, classes - 2 * LANES));
+        vreal b = v_load_as(type, row, min64(next, classes - 2 * LANES) + LANES);
+        bad |= is_bad(frames->kind, a) | is_bad(frames->kind, b);
+        max = v_max(max, v_max(a, b));
+    }
+    real top = v_max_across(max)[0];
+    return summary_of(frames->kind, top, v_any(bad) ? NAN : 0,
+                      first_equal(type, row, classes, top));
 }
 
 static void summarise(const ctck_frames *frames, ctck_summary *summaries) {

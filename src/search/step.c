@@ -110,7 +110,7 @@ INLINE void rank_grown(bool scored, ctck_beam *beam, int32_t label) {
     }
     ranking->fresh_count = fresh - ranking->fresh;
     /* Merging less often leaves the floor lower, and more often costs a pass over the beam. */
-    if (4 * ranking->fresh_count >= ranking->width)
+    if (2 * ranking->fresh_count >= ranking->width)
         ctck_merge_fresh(ranking);
 }
 

@@ -54,7 +54,7 @@ INLINE vreal v_load_f16(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si1
 INLINE vreal v_load_bf16(const void *from) {
     const __m256i spread = _mm256_setr_epi32(0x0100ffff, 0x0302ffff, 0x0504ffff, 0x0706ffff,
                                              0x0908ffff, 0x0b0affff, 0x0d0cffff, 0x0f0effff);
-    return (vreal)_mm256_shuffle_epi8((__m256i)_mm256_broadcast_ps(from), spread);
+    return (vreal)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), spread);
 }
 
 INLINE void v_store_high_halves(void *to, vuint words) {

@@ -1,52 +1,8 @@
-/* Every kernel, on every instruction set and precision, against plain C. Each buffer has the exact
- * size that the kernel is promised, and ends at a guard page. */
+/* The kernels of the loss. */
 #include <math.h>
 #include <string.h>
 
-#include "kernels/kernels.h"
-#include "reference.h"
-#include "simd/cpu.h"
-
-typedef struct {
-    const ctck_kernels *kernels, *wide;
-    int real; /* A ctck_type. */
-    int64_t bytes, lanes, group;
-    double tolerance;
-} variant;
-
-/* A group of frames or fewer, with the columns of its target. */
-typedef struct {
-    problem p;
-    ctck_frames frames;
-    int32_t *by_position, blank_column;
-    int64_t cells;
-} sample;
-
-static sample random_sample(const variant *v, int64_t classes, int64_t frames, int64_t labels) {
-    int type = CTCK_FLOAT16 + (int)random_below(v->bytes == 8 ? 4 : 3), kind = (int)random_below(3);
-    sample s = {.p = random_problem(type, kind, frames, classes, classes > 1 ? labels : 0, 3)};
-    s.cells = s.p.labels / v->lanes + 1;
-    s.by_position = (int32_t *)guarded((s.cells * v->lanes + 1) * 4) + 1;
-    int32_t used[1100], count = 0;
-    for (int32_t class = 0; class < classes; class++) {
-        bool found = false;
-        for (int64_t i = -1; i < s.cells * v->lanes; i++) {
-            if ((i >= 0 && i < s.p.labels ? s.p.target[i] : s.p.blank) == class) {
-                s.by_position[i] = count;
-                found = true;
-            }
-        }
-        if (found)
-            used[count++] = class;
-    }
-    s.blank_column = s.by_position[-1];
-    s.frames = (ctck_frames){{s.p.scores, classes * type_bytes(type), type},
-                             (int)frames,
-                             kind,
-                             classes,
-                             {memcpy(guarded((int64_t)count * 4), used, (size_t)count * 4), count}};
-    return s;
-}
+#include "harness.h"
 
 static void check_emit(const variant *v, int64_t classes) {
     int64_t frames = 1 + random_below(v->group);
@@ -266,36 +222,17 @@ static void check_lattice(const variant *v, int64_t labels) {
     }
 }
 
-int main(void) {
-    start_test();
-    enter_float_mode();
-    for (int i = 0; i < 2 * ISA_COUNT; i++) {
-        ctck_isa isa = i / 2;
-        bool wide = i % 2;
-        printf("%s, float%d%s\n", ctck_isa_name(isa), wide ? 64 : 32,
-               ctck_isa_runs_here(isa) ? "" : ": does not run here");
-        if (!ctck_isa_runs_here(isa))
-            continue;
-        const ctck_kernels *kernels = ctck_kernels_for(isa, wide ? 8 : 4);
-        variant v = {kernels,
-                     ctck_kernels_for(isa, 8),
-                     wide ? CTCK_FLOAT64 : CTCK_FLOAT32,
-                     wide ? 8 : 4,
-                     kernels->lattice->lanes,
-                     kernels->lattice->group,
-                     wide ? 1e-12 : 4e-7};
-        for (int64_t classes = 1; classes < 1100; classes += classes < 260 ? 1 : 61) {
-            check_emit(&v, classes);
-            check_row_pass(&v, classes);
-            free_guarded();
-        }
-        for (int64_t labels = 0; labels < 320; labels += 1 + labels / 8) {
-            check_lattice(&v, labels);
-            free_guarded();
-        }
-        check_conversions(&v, CTCK_FLOAT16);
-        check_conversions(&v, CTCK_BFLOAT16);
+void check_loss_kernels(const variant *v) {
+    for (int64_t classes = 1; classes < MOST_CLASSES; classes = next_classes(classes)) {
+        check_emit(v, classes);
+        check_row_pass(v, classes);
         free_guarded();
     }
-    return 0;
+    for (int64_t labels = 0; labels < 320; labels += 1 + labels / 8) {
+        check_lattice(v, labels);
+        free_guarded();
+    }
+    check_conversions(v, CTCK_FLOAT16);
+    check_conversions(v, CTCK_BFLOAT16);
+    free_guarded();
 }
