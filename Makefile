@@ -40,7 +40,7 @@ test-c: $(VENV)/ready
 	$(call c_tests,c)
 
 # The Python tests whose results depend on the instruction set.
-KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py)
+KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py classify.py)
 
 test-python: build
 	$(BIN)/pytest -q
@@ -88,7 +88,7 @@ SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 $(STRICT) -fsanitize=$(
 sanitize: $(VENV)/ready
 	$(call c_tests,address,$(call SANITIZED,address$(COMMA)undefined))
 	$(call c_tests,thread,$(call SANITIZED,thread) -DCTCKIT_RUNNER='setarch;-R',\
-	    -R 'plans|interface|search')
+	    -R 'plans|interface|search|classify')
 
 check-avx512: $(VENV)/ready
 	$(call c_tests,avx512,-DCTCKIT_EMULATE_AVX512=ON -DCMAKE_C_COMPILER=clang \
@@ -125,7 +125,7 @@ $(PEERS)/installed $(ALIGNER)/installed: %/installed: %/ready build/wheel
 
 # In turn, as each needs the machine to itself.
 bench:
-	for name in loss plans search align; do $(MAKE) -s bench-$$name || exit; done
+	for name in loss plans search align classify; do $(MAKE) -s bench-$$name || exit; done
 
 bench-align: $(ALIGNER)/installed
 	$(ALIGNER)/bin/python bench/align.py

@@ -1,4 +1,4 @@
-/* ctckit: the CTC loss, search and alignment, exact at any length.
+/* ctckit: the CTC loss, search and alignment, and the classification operators beside them.
  *
  * This header is the reference manual of the C interface. It is valid C99 and C++.
  *
@@ -143,8 +143,8 @@ typedef struct ctck_context {
     void *(*allocate)(void *user, size_t bytes);
     void (*release)(void *user, void *memory);
 
-    /* Memory for one call at a time, at any alignment. With it a loss or an alignment allocates
-     * nothing, once the pool has its threads. Searches do not use it. */
+    /* Memory for one call at a time, at any alignment. With it a loss, an alignment or a selection
+     * allocates nothing, once the pool has its threads. Searches do not use it. */
     void *workspace;
     size_t workspace_bytes;
 
@@ -434,6 +434,83 @@ CTCK_API ctck_status ctck_align_workspace(const ctck_context *context,
                                           const ctck_align_options *options, int64_t batch,
                                           int64_t max_time, int64_t max_label, int64_t classes,
                                           size_t *bytes);
+
+/* ---- Classification ---------------------------------------------------------------------------
+ *
+ * Input is [N, C], and the stride of C is 1. No result depends on the number of threads.
+ */
+
+typedef struct ctck_classify_options {
+    size_t size;
+    /* A row with this label has loss 0 and gradient 0, and is not counted. Null stands for -1. In
+     * uint32 and uint64 labels, -1 is all ones. */
+    const int64_t *ignore_label;
+    /* Multiplies the gradient before it is rounded. Default 1; -0.0 stands for 0. */
+    double grad_scale;
+    double input_scale;   /* For CTCK_PROBS: the scores are this times p. Default 1. */
+    int32_t kind;         /* A ctck_kind. */
+    int16_t softmax_grad; /* Not 0: the gradient is p - h for every kind. */
+    int16_t accumulate;   /* Not 0: add to `counts`, and do not replace them. */
+} ctck_classify_options;
+
+/* -ln p of each row's label. With h the one-hot label, the gradient is softmax - h for logits, and
+ * -h for log-probabilities. For probabilities x = m p, the loss is ln m - ln(x + e) and the
+ * gradient -h / (x + e), where e is 2^-24 for float16 and otherwise the type's least normal number.
+ * A bad number makes its own row NaN.
+ *
+ *   scores  [N, C], any floating type.
+ *   labels  [N], any integer type.
+ *   loss    [N], float64 for float64 scores and otherwise float32.
+ *   grad    [N, C], any floating type: `scores` itself, or apart from them. May be null.
+ *   counts  [2], int64: the counted rows whose arg-max is the label, and all counted. May be null.
+ */
+CTCK_API ctck_status ctck_cross_entropy(const ctck_context *context,
+                                        const ctck_classify_options *options,
+                                        const ctck_array *scores, const ctck_array *labels,
+                                        const ctck_array *loss, const ctck_array *grad,
+                                        const ctck_array *counts);
+
+/* Half the sum of (x - h)^2, with the gradient x - h. The arguments are as above. */
+CTCK_API ctck_status ctck_sum_squared_loss(const ctck_context *context,
+                                           const ctck_classify_options *options,
+                                           const ctck_array *scores, const ctck_array *labels,
+                                           const ctck_array *loss, const ctck_array *grad,
+                                           const ctck_array *counts);
+
+/* The first of each row's largest, or smallest, values. Both take the first NaN, if there is one.
+ *
+ *   x        [N, C]: floating, uint8 (and so bool), or an integer type of 32 or 64 bits.
+ *   values   [N], of the same type. May be null.
+ *   indices  [N], int64.
+ */
+CTCK_API ctck_status ctck_argmax(const ctck_context *context, const ctck_array *x,
+                                 const ctck_array *values, const ctck_array *indices);
+CTCK_API ctck_status ctck_argmin(const ctck_context *context, const ctck_array *x,
+                                 const ctck_array *values, const ctck_array *indices);
+
+typedef struct ctck_topk_options {
+    size_t size;
+    int32_t smallest; /* Not 0: the k smallest. */
+    int32_t unsorted; /* Not 0: in any order. */
+} ctck_topk_options;
+
+/* Each row's k largest, best first. `values` and `indices` are [N, k], and otherwise as above.
+ * Equal values go to the lowest index first, and NaN is the largest value.
+ */
+CTCK_API ctck_status ctck_topk(const ctck_context *context, const ctck_topk_options *options,
+                               const ctck_array *x, const ctck_array *values,
+                               const ctck_array *indices);
+
+/* Counts the rows whose label is among ctck_topk's k. Of the options, it reads `ignore_label` and
+ * `accumulate`. */
+CTCK_API ctck_status ctck_accuracy(const ctck_context *context,
+                                   const ctck_classify_options *options, const ctck_array *scores,
+                                   const ctck_array *labels, int64_t k, const ctck_array *counts);
+
+/* The workspace that serves any of these on input of this type, with up to this C and k, for the
+ * context's threads. It may be 0. */
+CTCK_API ctck_status ctck_classify_workspace(const ctck_context *context, int32_t type,
+                                             int64_t classes, int64_t k, size_t *bytes);
 
 #ifdef __cplusplus
 }

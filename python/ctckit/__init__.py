@@ -4,6 +4,17 @@ from typing import Any
 
 from . import _core
 from ._align import WILDCARD, Alignment, align
+from ._classify import (
+    ClassificationResult,
+    accuracy,
+    argmax,
+    argmin,
+    cross_entropy,
+    max_and_argmax,
+    min_and_argmin,
+    sum_squared_loss,
+    topk,
+)
 from ._loss import LossResult, ctc_loss
 from ._plan import LossPlan, plan_ctc_loss
 from ._search import BeamStream, Hypothesis, beam_search, greedy
@@ -13,16 +24,25 @@ __all__ = [
     "WILDCARD",
     "Alignment",
     "BeamStream",
+    "ClassificationResult",
     "Hypothesis",
     "LossPlan",
     "LossResult",
     "Status",
+    "accuracy",
     "align",
+    "argmax",
+    "argmin",
     "beam_search",
+    "cross_entropy",
     "ctc_loss",
     "greedy",
     "info",
+    "max_and_argmax",
+    "min_and_argmin",
     "plan_ctc_loss",
+    "sum_squared_loss",
+    "topk",
 ]
 __version__: str = _core.VERSION
 

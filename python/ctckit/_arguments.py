@@ -31,6 +31,12 @@ def integer(value: Any, name: str) -> int:
     return number
 
 
+def real(value: Any, name: str) -> float:
+    if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
+        raise TypeError(f"{name} is {value!r}, and must be a number")
+    return float(value)
+
+
 def count_or_default(value: object, name: str) -> int:
     """Return a count of at least 1, or for None the 0 that asks the C library for its default."""
     if value is None:

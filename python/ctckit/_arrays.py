@@ -17,6 +17,7 @@ TYPE_NAMES = (
 )
 """In the order of `ctck_type`."""
 
+MAX_CLASSES = 2**24
 FLOAT_NAMES = TYPE_NAMES[1:5]
 
 # NumPy is slow to give a type's name, and knows bfloat16 only once ml_dtypes is imported.
@@ -31,8 +32,11 @@ def type_code(dtype: np.dtype[Any]) -> int:
     return code
 
 
-def is_floating(dtype: np.dtype[Any]) -> bool:
-    return 1 <= type_code(dtype) <= len(FLOAT_NAMES)
+def check_floating(array: Array, name: str) -> None:
+    if not 1 <= type_code(array.dtype) <= len(FLOAT_NAMES):
+        raise TypeError(
+            f"{name} has type {array.dtype}, and must be float16, bfloat16, float32 or float64"
+        )
 
 
 def float_name(dtype: Any, name: str) -> str:
@@ -94,6 +98,13 @@ def packed_copy(array: Array) -> Array:
     return np.array(array, dtype=array.dtype.newbyteorder("="), order="C")
 
 
+def with_packed_rows(array: Array, name: str) -> Array:
+    """Return the array, or a copy if its classes are not packed."""
+    if array.shape[-1] > MAX_CLASSES:  # C checks it too, but a huge copy would come first.
+        raise ValueError(f"{name} has {array.shape[-1]} classes, past the limit of {MAX_CLASSES}")
+    return array if has_packed_rows(array) else packed_copy(array)
+
+
 def describe(array: Array) -> Described:
     return array, type_code(array.dtype)
 
@@ -117,15 +128,19 @@ def integers(value: Any, name: str) -> Array:
     raise TypeError(f"{name} has type {array.dtype}, and must be of an integer type")
 
 
-def output_for(out: Any, like: Array, dtype: np.dtype[Any]) -> Array:
-    """Return a writable view of `out`, which must have the shape of `like`."""
+def output_for(out: Any, grad: bool, like: Array, dtype: np.dtype[Any]) -> Array | None:
+    """Return a writable view of `out`, if it is given. It must have the shape of `like`."""
+    if out is None:
+        return None
+    if not grad:
+        raise ValueError("out is given, but grad=False computes nothing to put in it")
     if not any(hasattr(out, protocol) for protocol in ("__array__", "__dlpack__")):
         raise TypeError(f"out is a {type(out).__name__}, and must be an array")
     array = as_array(out, "out")
     if array.shape != like.shape:
         raise ValueError(f"out has the shape {array.shape}, and scores has {like.shape}")
     if type_code(array.dtype) != type_code(dtype):
-        raise TypeError(f"out has type {array.dtype}, and the gradient {dtype}: set out_dtype")
+        raise TypeError(f"out has type {array.dtype}, and the gradient {dtype}")
     if not array.flags.writeable:
         raise ValueError("out is read-only")
     if array is not out and array.flags.owndata and not np.may_share_memory(array, np.asarray(out)):

@@ -11,32 +11,25 @@ from ._arrays import (
     Described,
     as_array,
     check_fits_int64,
+    check_floating,
     describe,
-    has_packed_rows,
     integers,
-    is_floating,
-    packed_copy,
+    with_packed_rows,
 )
 
-MAX_CLASSES = 2**24
 MAX_LENGTH = 2**31 - 1
 
 
 def score_array(value: Any) -> Array:
     """Return scores in the user's layout, with a copy only if their classes are not packed."""
     scores = as_array(value, "scores")
-    if not is_floating(scores.dtype):
-        raise TypeError(
-            f"scores has type {scores.dtype}, and must be float16, bfloat16, float32 or float64"
-        )
+    check_floating(scores, "scores")
     if not 2 <= scores.ndim <= 3:
         raise ValueError(f"scores has the shape {scores.shape}, and must be [B,T,C] or [T,C]")
-    # C checks the limits too, but a copy or a gradient of this size would come first.
-    if scores.shape[-1] > MAX_CLASSES:
-        raise ValueError(f"scores has {scores.shape[-1]} classes, past the limit of {MAX_CLASSES}")
+    # C checks it too, but a copy or a gradient of this size would come first.
     if max(scores.shape) > MAX_LENGTH:
         raise ValueError(f"scores has the shape {scores.shape}, past the limit of {MAX_LENGTH}")
-    return scores if has_packed_rows(scores) else packed_copy(scores)
+    return with_packed_rows(scores, "scores")
 
 
 def batch_major(array: Array, time_major: bool) -> Described:

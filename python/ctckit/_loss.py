@@ -72,10 +72,8 @@ def ctc_loss(
     if plan is not None and not isinstance(plan, LossPlan):
         raise TypeError(f"plan is a {type(plan).__name__}, and must be a LossPlan")
     dtype = values.dtype if out_dtype is None else float_dtype(float_name(out_dtype, "out_dtype"))
-    if out is not None and not grad:
-        raise ValueError("out is given, but grad=False computes nothing to put in it")
 
-    gradient = destination = None if out is None else output_for(out, values, dtype)
+    gradient = destination = output_for(out, grad, values, dtype)
     if grad and (destination is None or not can_write_directly(destination, values)):
         gradient = np.empty(values.shape, dtype)
     loss = np.empty(items, np.float64 if values.itemsize == 8 else np.float32)

@@ -15,6 +15,7 @@ from ._arguments import (
     integer,
     kind_code,
     limit_in_bytes,
+    real,
 )
 from ._arrays import TYPE_NAMES, float_name
 from ._record import check_version
@@ -287,9 +288,9 @@ def plan_ctc_loss(
         if not isinstance(constraints, Mapping):
             raise TypeError(f"constraints is {constraints!r}, and must be a dict or JSON text")
         wanted = wanted._replace(**_choices(constraints))
-    if not isinstance(memory_proportion, numbers.Real | float):
-        raise TypeError(f"memory_proportion is {memory_proportion!r}, and must be a number")
-    if memory_proportion == 0:  # To the C library, that means its default.
+    if (
+        real(memory_proportion, "memory_proportion") == 0
+    ):  # To the C library, that means its default.
         raise ValueError("memory_proportion is 0, and must be above 0 and at most 1")
     return LossPlan.__new__(LossPlan)._complete(
         wanted,

@@ -1,7 +1,6 @@
 """Greedy search, beam search and streams."""
 
 import math
-import numbers
 import threading
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -9,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from . import _core
-from ._arguments import Kind, count_or_default, integer, kind_code
+from ._arguments import Kind, count_or_default, integer, kind_code, real
 from ._arrays import Array, Described, describe
 from ._batch import batch_major, length_array, score_array, warn_if_probabilities
 from ._record import Record
@@ -65,10 +64,8 @@ def _options(
     width = count_or_default(integer(width, "beam_width"), "beam_width")
     if width > _MAX_BEAM_WIDTH:  # C checks it too, but the output would be allocated first.
         raise ValueError(f"beam_width is {width}, past the limit of {_MAX_BEAM_WIDTH}")
-    if not isinstance(threshold, float | numbers.Real):
-        raise TypeError(f"beam_threshold is {threshold!r}, and must be a number")
     # To C, 0 means no threshold.
-    nats = float(threshold) or math.ulp(1.0) ** 2
+    nats = real(threshold, "beam_threshold") or math.ulp(1.0) ** 2
     return (
         integer(blank, "blank"),
         kind_code(kind),

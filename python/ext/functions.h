@@ -12,3 +12,6 @@ PyObject *core_stream_push(PyObject *module, PyObject *arguments);
 PyObject *core_stream_progress(PyObject *module, PyObject *capsule);
 PyObject *core_stream_best(PyObject *module, PyObject *arguments);
 PyObject *core_align(PyObject *module, PyObject *arguments);
+PyObject *core_class_loss(PyObject *module, PyObject *arguments);
+PyObject *core_select(PyObject *module, PyObject *arguments);
+PyObject *core_accuracy(PyObject *module, PyObject *arguments);

@@ -21,6 +21,9 @@ static PyMethodDef functions[] = {
     {"stream_progress", core_stream_progress, METH_O, NULL},
     {"stream_best", core_stream_best, METH_VARARGS, NULL},
     {"align", core_align, METH_VARARGS, NULL},
+    {"class_loss", core_class_loss, METH_VARARGS, NULL},
+    {"select", core_select, METH_VARARGS, NULL},
+    {"accuracy", core_accuracy, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -74,9 +74,10 @@ ctck_status ctck_check_array(const ctck_array *array, const char *name, int rank
     if (array->type < 0 || array->type > CTCK_UINT64 || !(types & ONLY(array->type)))
         return FAIL(CTCK_ERROR_TYPE, "%s has type %s, and must be %s", name,
                     ctck_type_name(array->type),
-                    types == FLOATING_TYPES  ? "float16, bfloat16, float32 or float64"
-                    : types == INTEGER_TYPES ? "of an integer type"
-                                             : ctck_type_name(__builtin_ctz(types)));
+                    types == FLOATING_TYPES     ? "float16, bfloat16, float32 or float64"
+                    : types == SELECTABLE_TYPES ? "floating, uint8, or an integer of 32 or 64 bits"
+                    : types == INTEGER_TYPES    ? "of an integer type"
+                                                : ctck_type_name(__builtin_ctz(types)));
     if (array->rank != rank)
         return FAIL(CTCK_ERROR_VALUE, "%s has %d axes, and must have %d", name, array->rank, rank);
     for (int axis = 0; axis < rank; axis++)

@@ -26,6 +26,9 @@ const char *ctck_type_name(int type);
 #define FLOATING_TYPES (ONLY(CTCK_FLOAT64 + 1) - ONLY(CTCK_FLOAT16))
 #define INTEGER_TYPES (ONLY(CTCK_UINT64 + 1) - ONLY(CTCK_INT8))
 
+#define SELECTABLE_TYPES                                                                           \
+    ((FLOATING_TYPES | INTEGER_TYPES) & ~(ONLY(CTCK_INT8) | ONLY(CTCK_INT16) | ONLY(CTCK_UINT16)))
+
 /* The array is on the CPU, has this rank and one of these types, and can be addressed. */
 ctck_status ctck_check_array(const ctck_array *array, const char *name, int rank, unsigned types);
 
@@ -75,7 +78,7 @@ typedef struct {
 /* The same element exactly, for a message. */
 ctck_digits ctck_integer_text(const ctck_array *array, int64_t offset);
 
-/* Rows of floating-point numbers, each one packed. */
+/* Rows of numbers, each one packed. */
 typedef struct {
     char *data;
     int64_t stride; /* In bytes. */
@@ -87,6 +90,12 @@ static inline ctck_rows rows_of_item(const ctck_array *array, int64_t item) {
     int64_t bytes = type_bytes(array->type);
     return (ctck_rows){(char *)array->data + item * array->strides[0] * bytes,
                        array->shape[1] > 1 ? array->strides[1] * bytes : 0, array->type};
+}
+
+static inline ctck_rows rows_of_matrix(const ctck_array *array) {
+    bool spaced = array->shape[0] > 1 && array->shape[1] > 0;
+    return (ctck_rows){array->data, spaced ? array->strides[0] * type_bytes(array->type) : 0,
+                       array->type};
 }
 
 static inline ctck_rows rows_from(ctck_rows rows, int64_t first) {

@@ -4,7 +4,9 @@
 #define EACH_TABLE(X, isa, bits)                                                                   \
     X(emission, isa##bits)                                                                         \
     X(gradient, isa##bits)                                                                         \
-    X(lattice, isa##bits) X(summary, isa##bits) X(beam, isa##64) X(viterbi, isa##64)
+    X(lattice, isa##bits)                                                                          \
+    X(summary, isa##bits)                                                                          \
+    X(class_loss, isa##bits) X(select, isa##bits) X(beam, isa##64) X(viterbi, isa##64)
 
 #define DECLARE(name, variant) extern const ctck_##name##_kernels ctck_##name##_##variant;
 #define DECLARE_ISA(isa, unused) EACH_TABLE(DECLARE, isa, 32) EACH_TABLE(DECLARE, isa, 64)

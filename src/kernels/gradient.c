@@ -4,12 +4,6 @@
  */
 #include "kernels/softmax.h"
 
-INLINE vreal dense_part(int kind, bool softmax_grad, vreal x) {
-    if (!softmax_grad)
-        return v_splat(0);
-    return kind == CTCK_PROBS ? x : exp_any(x);
-}
-
 /* gamma becomes gamma / p, or 0 where p is 0. */
 INLINE void divide_posteriors(int type, const ctck_row_pass *pass) {
     const ctck_frames *frames = &pass->frames;
@@ -80,12 +74,6 @@ INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, re
         v_store(dense + class, dense_part(kind, softmax_grad, x));
     }
     return v_any(bad) ? NAN : 0;
-}
-
-INLINE void store_along(int type, void *row, int64_t classes, const real *terms, real scale) {
-    for (int64_t class = 0; class + LANES < classes; class += LANES)
-        v_store_as(type, row, class, v_load(terms + class) * scale);
-    v_store_as(type, row, classes - LANES, v_load(terms + classes - LANES) * scale);
 }
 
 /* One frame of many classes. */

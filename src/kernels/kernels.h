@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "kernels/classify.h"
 #include "simd/isa.h"
 
 /* Bounds over all instruction sets, so that a workspace's size does not depend on which one runs.
@@ -181,6 +182,8 @@ typedef struct {
     const ctck_gradient_kernels *gradient;
     const ctck_lattice_kernels *lattice;
     const ctck_summary_kernels *summary;
+    const ctck_class_loss_kernels *class_loss;
+    const ctck_select_kernels *select;
     const ctck_beam_kernels *beam;
     const ctck_viterbi_kernels *viterbi;
 } ctck_kernels;

@@ -10,9 +10,32 @@
 #include "kernels/across.h"
 #include "kernels/exp.h"
 
+INLINE vint is_nan(vreal x) { return x != x; /* NOLINT(misc-redundant-expression) */ }
+
 /* For scores that are used as given. */
 INLINE vint is_bad(int kind, vreal x) {
     return ~((x < INFINITY) & (x >= (kind == CTCK_PROBS ? 0 : -INFINITY)));
+}
+
+/* What the gradient has beside the posteriors, for such scores. */
+INLINE vreal dense_part(int kind, bool softmax_grad, vreal x) {
+    if (!softmax_grad)
+        return v_splat(0);
+    return kind == CTCK_PROBS ? x : exp_any(x);
+}
+
+/* The first of `count` vectors that equals `top`, lane by lane, or the first NaN. */
+INLINE vint first_down(const vreal *x, int64_t count, vreal top) {
+    vint index = vi_splat((lane_int)count), first = {0};
+    vreal sum = {0};
+    for (int64_t i = count - 1; i >= 0; i--) {
+        index -= 1;
+        first = (vint)v_select(x[i] == top, (vreal)index, (vreal)first);
+        sum += x[i];
+    }
+    for (int64_t i = v_any(is_nan(sum)) ? count - 1 : -1; i >= 0; i--)
+        first = (vint)v_select(is_nan(x[i]), (vreal)vi_splat((lane_int)i), (vreal)first);
+    return first;
 }
 
 /* Sets the largest term aside, and returns the one that it displaces. A NaN term comes through. */
@@ -88,6 +111,17 @@ INLINE int64_t first_equal(int type, const void *row, int64_t classes, real scor
     return 0;
 }
 
+/* NaN counts as the largest value. */
+INLINE int64_t first_nan(int type, const void *row, int64_t classes, int64_t otherwise) {
+    for (int64_t next = 0; next < classes; next += LANES) {
+        int64_t first = min64(next, classes - LANES);
+        unsigned bits = v_bits(is_nan(v_load_as(type, row, first)));
+        if (bits)
+            return first + __builtin_ctz(bits);
+    }
+    return otherwise;
+}
+
 /* Rows that are fetched while arithmetic hides their latency. They need not exist. */
 typedef struct {
     uintptr_t read, write;
@@ -155,5 +189,31 @@ INLINE row_softmax softmax_along(int type, const void *row, int64_t classes, rea
                        x[0]);
     }
     /* The term that was left out is NaN if the top is not finite. */
-    return (row_softmax){best, top, isfinite(top) ? v_sum_across(rest)[0] : NAN};
+    real sum = isfinite(top) ? v_sum_across(rest)[0] : NAN;
+    return (row_softmax){isnan(sum) ? first_nan(type, row, classes, best) : best, top, sum};
+}
+
+/* The same for scores that are used as given, whose rest is 0. The row has two vectors or more. */
+INLINE row_softmax scan_along(int type, int kind, const void *row, int64_t classes,
+                              rows_ahead ahead) {
+    vreal max = v_splat(-INFINITY);
+    vint bad = {0};
+    for (int64_t next = 0; next < classes; next += 2 * LANES) {
+        fetch_ahead(type, ahead, next, 2 * LANES, false);
+        vreal a = v_load_as(type, row, min64(next, classes - 2 * LANES));
+        vreal b = v_load_as(type, row, min64(next, classes - 2 * LANES) + LANES);
+        bad |= is_bad(kind, a) | is_bad(kind, b);
+        max = v_max(max, v_max(a, b));
+    }
+    real top = v_max_across(max)[0];
+    int64_t best = first_equal(type, row, classes, top);
+    return v_any(bad) ? (row_softmax){first_nan(type, row, classes, best), top, NAN}
+                      : (row_softmax){best, top, 0};
+}
+
+/* Writes terms * scale. */
+INLINE void store_along(int type, void *row, int64_t classes, const real *terms, real scale) {
+    for (int64_t class = 0; class + LANES < classes; class += LANES)
+        v_store_as(type, row, class, v_load(terms + class) * scale);
+    v_store_as(type, row, classes - LANES, v_load(terms + classes - LANES) * scale);
 }

@@ -28,8 +28,11 @@ INLINE vreal v_select(vint mask, vreal a, vreal b) {
 
 INLINE vreal v_min(vreal a, vreal b) { return v_select(a < b, a, b); }
 INLINE vreal v_max(vreal a, vreal b) { return v_select(a > b, a, b); }
+
+#if REAL_BITS == 32
 INLINE vint vi_min(vint a, vint b) { return (vint)v_select(a < b, (vreal)a, (vreal)b); }
 INLINE vint vi_max(vint a, vint b) { return (vint)v_select(a > b, (vreal)a, (vreal)b); }
+#endif
 
 INLINE unsigned v_bits(vint mask) {
     unsigned bits = 0;

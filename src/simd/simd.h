@@ -55,7 +55,7 @@ typedef uint64_t lane_uint;
 #endif
 
 /* LANES of any type. */
-#define VECTOR_OF(type) type __attribute__((vector_size(LANES * sizeof(type)), may_alias))
+#define VECTOR_OF(type) type __attribute__((vector_size(LANES * sizeof(type))))
 typedef VECTOR_OF(real) vreal;
 typedef VECTOR_OF(lane_int) vint;
 typedef VECTOR_OF(lane_uint) vuint;
@@ -83,6 +83,11 @@ INLINE vreal v_in_order(vreal v) {
 #endif
     return v;
 }
+
+#if REAL_BITS == 64
+INLINE vint vi_max(vint a, vint b) { return (vint)v_select(a > b, (vreal)a, (vreal)b); }
+INLINE vint vi_min(vint a, vint b) { return (vint)v_select(a < b, (vreal)a, (vreal)b); }
+#endif
 
 INLINE bool v_any(vint mask) { return v_bits(mask) != 0; }
 

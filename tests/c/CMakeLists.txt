@@ -16,7 +16,7 @@ foreach(source IN LISTS tests)
   add_executable(${test} ${source})
   target_link_libraries(${test} PRIVATE test_support)
   # These go through the public interface, once for each instruction set.
-  if(test MATCHES "accuracy|emissions|plans|search")
+  if(test MATCHES "accuracy|emissions|plans|search|classify")
     foreach(isa IN LISTS isas)
       add_run(${test}_${isa} ${test} ${CTCKIT_DATA})
       set_tests_properties(${test}_${isa} PROPERTIES ENVIRONMENT CTCKIT_ISA=${isa})

@@ -1,3 +1,5 @@
+import mmap
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -11,3 +13,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def sparse():
+    """32 GiB of addresses, of which only the pages that are touched take memory."""
+    no_reserve = 0x4000
+    return mmap.mmap(-1, 2**35, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | no_reserve)

@@ -1,6 +1,5 @@
 """Every form of argument, each status, and the errors."""
 
-import mmap
 import pickle
 import re
 
@@ -179,15 +178,11 @@ def test_a_bad_number_is_found_in_every_place(dtype, kind, classes):
         assert (ctckit.ctc_loss(*arguments, kind=kind, grad=False).status == result.status).all()
 
 
-def test_offsets_past_2_to_the_32_elements():
+def test_offsets_past_2_to_the_32_elements(sparse):
     scores, targets = random_batch(2, 2, 3, 6, 2, np.float16)
-    with mmap.mmap(-1, 2**35, flags=mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | 0x4000) as sparse:
-        wide = np.ndarray(
-            scores.shape, np.float16, sparse, strides=(2**33 + 64, 2**33 + 2**32 - 2**31, 2)
-        )
-        wide[...] = scores
-        assert same_bits(ctckit.ctc_loss(wide, targets, out=wide), ctckit.ctc_loss(scores, targets))
-        del wide
+    wide = np.ndarray(scores.shape, np.float16, sparse, strides=(2**33 + 64, 2**33 + 2**31, 2))
+    wide[...] = scores
+    assert same_bits(ctckit.ctc_loss(wide, targets, out=wide), ctckit.ctc_loss(scores, targets))
 
 
 def huge(*shape):

@@ -2,7 +2,7 @@
 #include <float.h>
 
 #include "kernels/across.h"
-#include "kernels/wide/log.h"
+#include "kernels/log.h"
 
 INLINE vreal log_of(int kind, vreal x, double shift) {
     return (kind == CTCK_PROBS ? log_any(x) : x) - shift;

@@ -1,7 +1,7 @@
 /* The recursion of the best path, in float64 log space. */
 #include "kernels/across.h"
+#include "kernels/log.h"
 #include "kernels/strips.h"
-#include "kernels/wide/log.h"
 
 /* Adding and subtracting this rounds to a multiple of 2^-36. Sums of those are exact up to 2^17, so
  * paths that tie come out equal whatever the order of their terms. */

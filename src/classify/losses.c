@@ -1,0 +1,151 @@
+/* Cross entropy and sum squared. */
+#include <float.h>
+#include <math.h>
+
+#include "base/arguments.h"
+#include "base/status.h"
+#include "classify/rows.h"
+
+typedef struct {
+    ctck_row_call rows;
+    const ctck_class_loss_kernels *kernels;
+    ctck_class_job job;
+    const ctck_array *loss;
+} loss_call;
+
+static bool in_pieces(int64_t classes) { return pieces_of(classes) > 1; }
+
+size_t ctck_class_loss_scratch(int64_t classes, int type) {
+    return classes > FEW_CLASSES ? size_aligned((size_t)(min64(classes, 2 * PIECE_CLASSES) *
+                                                         type_bytes(real_type_for(type))))
+                                 : 0;
+}
+
+typedef struct {
+    const ctck_class_loss_kernels *kernels;
+    ctck_class_job job;
+    int64_t label;
+    ctck_row_measure pieces[MAX_CLASSES / PIECE_CLASSES];
+    ctck_row_verdict verdict;
+} long_row;
+
+static void measure_task(void *argument, int64_t piece, int64_t seat) {
+    (void)seat;
+    long_row *r = argument;
+    r->pieces[piece] = r->kernels->measure(&r->job, piece_at(r->job.classes, piece), r->label);
+}
+
+static void write_task(void *argument, int64_t piece, int64_t seat) {
+    (void)seat;
+    const long_row *r = argument;
+    r->kernels->write(&r->job, piece_at(r->job.classes, piece), r->label, r->verdict);
+}
+
+/* The pieces are the same for any number of threads, so the result is too. */
+static double solve_long_row(const loss_call *call, const ctck_class_job *job, int64_t label,
+                             int32_t *best) {
+    long_row r = {.kernels = call->kernels, .job = *job, .label = label};
+    int64_t pieces = pieces_of(job->classes), found = 0;
+    if (label >= 0) {
+        ctck_team_for(call->rows.team, pieces, call->rows.piece_workers, measure_task, &r);
+        r.verdict =
+            r.kernels->judge(job, r.pieces, pieces, ctck_number_at(job->scores, 0, label), &found);
+    }
+    *best = (int32_t)found;
+    if (job->grad.data && (label < 0 || isnan(r.verdict.loss)))
+        ctck_fill_rows(job->grad, (ctck_range){0, 1}, job->classes, label >= 0);
+    else if (job->grad.data)
+        ctck_team_for(call->rows.team, pieces, call->rows.piece_workers, write_task, &r);
+    return r.verdict.loss;
+}
+
+static void loss_task(void *argument, int64_t task, int64_t seat) {
+    loss_call *call = argument;
+    ctck_range rows = rows_of_task(&call->rows, task);
+    ctck_class_job job = class_job_from(&call->job, rows.begin);
+    int32_t labels[MOST_TASK_ROWS], bests[MOST_TASK_ROWS];
+    union {
+        float narrow[MOST_TASK_ROWS];
+        double wide[MOST_TASK_ROWS];
+    } losses;
+    int64_t count = length_of(rows), correct = 0, stride = call->loss->strides[0];
+    bool wide = call->loss->type == CTCK_FLOAT64;
+    call->rows.counted += ctck_read_labels(&call->rows, rows, labels);
+    if (!in_pieces(job.classes))
+        call->kernels->rows(
+            &job, (int)count, labels, &losses, bests,
+            call->rows.scratch ? call->rows.scratch + (size_t)seat * call->rows.seat_bytes : NULL);
+    else if (wide)
+        losses.wide[0] = solve_long_row(call, &job, labels[0], bests);
+    else
+        losses.narrow[0] = (float)solve_long_row(call, &job, labels[0], bests);
+    for (int64_t i = 0; i < count; i++) {
+        if (wide)
+            ((double *)call->loss->data)[(rows.begin + i) * stride] = losses.wide[i];
+        else
+            ((float *)call->loss->data)[(rows.begin + i) * stride] = losses.narrow[i];
+        correct += labels[i] >= 0 && bests[i] == labels[i];
+    }
+    call->rows.correct += correct;
+}
+
+static ctck_status check_scale(double *scale, const char *name, bool positive) {
+    *scale = *scale == 0 && !signbit(*scale) ? 1 : *scale;
+    if (!isfinite(*scale) || (positive && *scale <= 0))
+        return FAIL(CTCK_ERROR_VALUE, "%s is %g, and must be finite%s", name, *scale,
+                    positive ? " and above 0" : "");
+    return CTCK_OK;
+}
+
+static ctck_status run_loss(bool squared, const ctck_context *context,
+                            const ctck_classify_options *options, const ctck_array *scores,
+                            const ctck_array *labels, const ctck_array *loss,
+                            const ctck_array *grad, const ctck_array *counts) {
+    loss_call call = {.loss = loss};
+    ctck_classify_options ours;
+    TRY(ctck_read_struct(&ours, sizeof ours, options, "options"));
+    TRY(ctck_check_kind(ours.kind));
+    TRY(check_scale(&ours.grad_scale, "grad_scale", false));
+    TRY(check_scale(&ours.input_scale, "input_scale", true));
+    if (ours.input_scale != 1 && (squared || ours.kind != CTCK_PROBS))
+        return FAIL(CTCK_ERROR_VALUE, "input_scale is %g, and applies to probabilities alone",
+                    ours.input_scale);
+    TRY(ctck_check_row_input(&call.rows, context, scores, "scores", FLOATING_TYPES, 1));
+    TRY(ctck_check_row_labels(&call.rows, labels, ours.ignore_label ? *ours.ignore_label : -1,
+                              counts));
+    int type = scores->type;
+    TRY(ctck_check_row_output(&call.rows, loss, "loss", 1, ONLY(real_type_for(type)),
+                              scores->shape));
+    call.kernels = kernels_for_type(call.rows.isa, type)->class_loss;
+    call.job = (ctck_class_job){.scores = call.rows.rows,
+                                .classes = call.rows.classes,
+                                .kind = squared ? SUM_SQUARED : ours.kind,
+                                .softmax_grad = ours.softmax_grad,
+                                .grad_scale = ours.grad_scale,
+                                .input_scale = ours.input_scale,
+                                .epsilon = type == CTCK_FLOAT16   ? 0x1p-24
+                                           : type == CTCK_FLOAT64 ? DBL_MIN
+                                                                  : FLT_MIN};
+    if (grad) {
+        TRY(ctck_check_row_output(&call.rows, grad, "grad", 2, FLOATING_TYPES, scores->shape));
+        TRY(ctck_check_rows(grad, "grad"));
+        call.job.grad = rows_of_matrix(grad);
+    }
+    return ctck_run_rows(&call.rows, MOST_TASK_ROWS,
+                         ctck_class_loss_scratch(call.rows.classes, type), ours.accumulate,
+                         loss_task, &call);
+}
+
+ctck_status ctck_cross_entropy(const ctck_context *context, const ctck_classify_options *options,
+                               const ctck_array *scores, const ctck_array *labels,
+                               const ctck_array *loss, const ctck_array *grad,
+                               const ctck_array *counts) {
+    return run_loss(false, context, options, scores, labels, loss, grad, counts);
+}
+
+ctck_status ctck_sum_squared_loss(const ctck_context *context, const ctck_classify_options *options,
+                                  const ctck_array *scores, const ctck_array *labels,
+                                  const ctck_array *loss, const ctck_array *grad,
+                                  const ctck_array *counts) {
+    return run_loss(true, context, options, scores, labels, loss, grad, counts);
+}
