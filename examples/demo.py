@@ -1,4 +1,4 @@
-"""A real utterance: its loss against a right and a wrong transcript, its text, and its word times."""
+"""A real utterance: its loss against a right and a wrong transcript, its text and its times."""
 
 import json
 import timeit

@@ -187,7 +187,7 @@ typedef struct ctck_loss_options {
     int64_t blank;         /* The blank's class. Negative counts from the end. */
     int32_t kind;          /* A ctck_kind. */
     int16_t softmax_grad;  /* Not 0: the gradient is p - gamma for every kind. */
-    int16_t zero_infinity; /* Not 0: an infeasible item has the loss 0. */
+    int16_t zero_infinity; /* Not 0: an infinite loss becomes 0, as does its gradient. */
 } ctck_loss_options;
 
 /* The loss of each item, -ln of the summed probability of all paths that collapse to its target,

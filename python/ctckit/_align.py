@@ -65,9 +65,9 @@ def align(
     totals, spans = np.empty(items), np.empty((items, room, 2), np.int64)
     paths, confidences = np.empty((items, frames), np.int32), np.empty((items, room))
     status = np.empty(items, np.int32)
-    outputs = map(describe, (totals, spans, paths, confidences, status))
+    outputs: list[Array] = [totals, spans, paths, confidences, status]
     _core.align(
-        (by_item, labels, frame_counts, label_counts, *outputs),
+        (by_item, labels, frame_counts, label_counts, *map(describe, outputs)),
         integer(blank, "blank"),
         kind_code(kind),
         limit_in_bytes(memory_limit),

@@ -34,7 +34,10 @@ def integer(value: Any, name: str) -> int:
 def real(value: Any, name: str) -> float:
     if isinstance(value, str | bytes) or not hasattr(value, "__float__"):
         raise TypeError(f"{name} is {value!r}, and must be a number")
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is {value}, past the range of a float") from None
 
 
 def count_or_default(value: object, name: str) -> int:

@@ -61,7 +61,9 @@ def _is_list_of_sequences(targets: Any) -> bool:
     if not isinstance(targets, list | tuple | np.ndarray) or getattr(targets, "ndim", 1) != 1:
         return False
     return (
-        len(targets) > 0 and hasattr(targets[0], "__len__") and getattr(targets[0], "ndim", 1) > 0
+        len(targets) > 0
+        and (hasattr(targets[0], "__len__") or hasattr(targets[0], "__dlpack__"))
+        and getattr(targets[0], "ndim", 1) > 0
     )
 
 
@@ -91,14 +93,14 @@ def _flatten(
 
 
 def warn_if_probabilities(scores: Array, lengths: Described | None, stacklevel: int) -> bool:
-    """Warn if the first frames of [B,T,C] logits, which C has accepted, each add up to 1."""
+    """Warn if the first frames of [B,T,C] logits each add up to 1."""
     if scores.size == 0 or scores.shape[2] < 2:
         return False
     item = 0 if lengths is None else int(lengths[0].argmax())
     frames = scores[item, : 16 if lengths is None else min(int(lengths[0][item]), 16)]
     if not len(frames) or not 0 <= frames[0, 0] <= 1 or frames.min() < 0 or frames.max() > 1:
         return False
-    if np.abs(frames.astype(np.float64).sum(axis=1) - 1).max() > 0.01:
+    if not np.abs(frames.astype(np.float64).sum(axis=1) - 1).max() <= 0.01:
         return False
     warnings.warn(
         'scores look like probabilities, but kind is "logits": pass kind="probs"',

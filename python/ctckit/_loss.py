@@ -55,7 +55,7 @@ def ctc_loss(
         time_major: Whether the first axis of `scores` is time.
         grad: False skips the backward work.
         softmax_grad: Give p - posterior for every kind, as PyTorch does.
-        zero_infinity: Give an infeasible item the loss 0, not infinity.
+        zero_infinity: Turn an infinite loss into 0, with a gradient of 0.
         out: Receives the gradient. It may be `scores` itself.
         out_dtype: The gradient's type. The default is that of `scores`.
         threads: The most threads to use. The default is the plan's, or that of `info()`.

@@ -2,6 +2,8 @@
 
 import math
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
@@ -9,11 +11,12 @@ import numpy as np
 
 from . import _core
 from ._arguments import Kind, count_or_default, integer, kind_code, real
-from ._arrays import Array, Described, describe
+from ._arrays import Array, Described, as_array, describe
 from ._batch import batch_major, length_array, score_array, warn_if_probabilities
 from ._record import Record
 
 _MAX_BEAM_WIDTH = 65536
+_PLENTY_LABELS = 2**27
 
 
 @dataclass(eq=False)
@@ -94,9 +97,15 @@ def _search(
     by_item = batch_major(values, time_major)
     lengths = length_array(input_lengths, "input_lengths")
     items, frames, _ = by_item[0].shape
-    output = _Output(items, top_paths or 1, frames, timed=options[-1])
-    workers = count_or_default(threads, "threads")
-    _core.search((by_item, lengths, *output.arrays()), options, top_paths is None, workers)
+    paths, timed, workers = top_paths or 1, options[-1], count_or_default(threads, "threads")
+    # A label a frame is always room enough. If that is vast, a first search finds what is needed.
+    room = min(frames, _PLENTY_LABELS // max(items * paths, 1))
+    while True:
+        output = _Output(items, paths, room, timed)
+        _core.search((by_item, lengths, *output.arrays()), options, top_paths is None, workers)
+        if room == frames or output.lengths.max() <= room:
+            break
+        room = int(output.lengths.max())
     if options[1] == kind_code("logits"):
         warn_if_probabilities(by_item[0], lengths, stacklevel=3)
     return output.hypotheses()
@@ -185,15 +194,30 @@ class BeamStream:
         self._stream = _core.stream_create(options, integer(classes, "classes"))
         self._width, self._timed = options[3], options[-1]
         self._may_warn = kind == "logits"
-        self._lock = threading.Lock()  # Misuse from two threads must not corrupt memory.
+        self._lock, self._busy = threading.RLock(), False
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Misuse from two threads must not corrupt memory, nor from a signal handler hang."""
+        with self._lock:
+            if self._busy:
+                raise RuntimeError("the stream is in use by the call that this one interrupted")
+            self._busy = True
+            try:
+                yield
+            finally:
+                self._busy = False
 
     def push(self, frames: Any) -> None:
         """Take more frames, [T,C]. If they are refused, nothing changes."""
-        values = score_array(frames)
-        with self._lock:
-            _core.stream_push(self._stream, (describe(values),))
+        values = as_array(frames, "frames")
+        if values.ndim != 2:
+            raise ValueError(f"frames has {values.ndim} axes, and must be [T,C]")
+        values = score_array(values)
         if self._may_warn and warn_if_probabilities(values[None], None, stacklevel=2):
             self._may_warn = False
+        with self._alone():
+            _core.stream_push(self._stream, (describe(values),))
 
     def best(self, top_paths: int = 1) -> list[Hypothesis]:
         """Return the best hypotheses so far."""
@@ -206,12 +230,12 @@ class BeamStream:
     @property
     def stable(self) -> int:
         """The number of leading labels that can no longer change."""
-        with self._lock:
+        with self._alone():
             return _core.stream_progress(self._stream)[1]
 
     def _read(self, top_paths: int, finish: bool) -> list[Hypothesis]:
         paths = _path_count(top_paths, self._width)
-        with self._lock:
+        with self._alone():
             output = _Output(1, paths, _core.stream_progress(self._stream)[0], self._timed)
             _core.stream_best(self._stream, output.arrays(), finish)
         return output.hypotheses()[0]

@@ -123,7 +123,7 @@ static bool trace(const ctck_align_item *a, cursor *at, int64_t level, int64_t f
     char *rows = a->slot + here->rows;
     row r = {(double *)rows, cells_for(a, at, (ctck_range){first, end})};
     size_t bytes = (size_t)(length_of(r.cells) * 2 * lanes) * sizeof(double);
-    if (start.states) {
+    if (level > 0) {
         memcpy(r.states, cell_at(a, start, r.cells.begin), bytes);
     } else {
         for (size_t i = 0; i < bytes / sizeof(double); i++)

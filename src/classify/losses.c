@@ -63,7 +63,7 @@ static void loss_task(void *argument, int64_t task, int64_t seat) {
     loss_call *call = argument;
     ctck_range rows = rows_of_task(&call->rows, task);
     ctck_class_job job = class_job_from(&call->job, rows.begin);
-    int32_t labels[MOST_TASK_ROWS], bests[MOST_TASK_ROWS];
+    int32_t labels[MOST_TASK_ROWS], bests[MOST_TASK_ROWS] = {0};
     union {
         float narrow[MOST_TASK_ROWS];
         double wide[MOST_TASK_ROWS];

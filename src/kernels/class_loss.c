@@ -98,8 +98,7 @@ INLINE double squares_along(int type, const void *row, int64_t classes, int64_t 
 
 /* For logits, `terms` gets the dense part unless it is null. */
 INLINE ctck_row_measure measure_along(int type, const ctck_class_job *job, const char *row,
-                                      int64_t classes, int64_t label, real *terms,
-                                      rows_ahead ahead) {
+                                      int64_t classes, int64_t label, real *terms, overlap ahead) {
     row_softmax found = job->kind != CTCK_LOGITS ? scan_along(type, job->kind, row, classes, ahead)
                         : terms                  ? softmax_along(type, row, classes, terms, ahead)
                                                  : softmax_along(type, row, classes, NULL, ahead);
@@ -108,14 +107,14 @@ INLINE ctck_row_measure measure_along(int type, const ctck_class_job *job, const
 }
 
 static ctck_row_measure measure_row(const ctck_class_job *job, const char *row, int64_t classes,
-                                    int64_t label, real *terms, rows_ahead ahead) {
+                                    int64_t label, real *terms, overlap ahead) {
     return WITH_TYPE(job->scores.type, measure_along, job, row, classes, label, terms, ahead);
 }
 
 static ctck_row_measure measure(const ctck_class_job *job, ctck_range piece, int64_t label) {
     int64_t bytes = type_bytes(job->scores.type), classes = length_of(piece);
     const char *row = job->scores.data + piece.begin * bytes;
-    rows_ahead ahead = {.read = (uintptr_t)(row + classes * bytes)};
+    overlap ahead = {.next = (uintptr_t)(row + classes * bytes)};
     ctck_row_measure found = measure_row(job, row, classes, label - piece.begin, NULL, ahead);
     /* A piece of logits may be all -inf, so long as the whole row is not. */
     if (job->kind == CTCK_LOGITS && found.top == -INFINITY)
@@ -170,13 +169,15 @@ static void write(const ctck_class_job *job, ctck_range piece, int64_t label,
     }
 }
 
-/* The job starts at this row. */
-static double row_along(const ctck_class_job *job, int64_t label, int32_t *best, real *scratch) {
+/* The job starts at this row. It is the `last` if no row with a label comes next. */
+static double row_along(const ctck_class_job *job, int64_t label, int32_t *best, real *scratch,
+                        overlap *o, bool last) {
     char *grad = job->grad.data;
     real *terms = grad && job->kind == CTCK_LOGITS ? scratch : NULL;
-    rows_ahead ahead = {(uintptr_t)job->scores.data + (uintptr_t)job->scores.stride,
-                        (uintptr_t)grad, grad ? type_bytes(job->grad.type) : 0};
-    ctck_row_measure found = measure_row(job, job->scores.data, job->classes, label, terms, ahead);
+    o->next = (uintptr_t)job->scores.data + (uintptr_t)job->scores.stride;
+    o->output = (uintptr_t)grad;
+    ctck_row_measure found = measure_row(job, job->scores.data, job->classes, label, terms, *o);
+    o->owed = NULL;
     ctck_row_verdict verdict =
         judge(job, &found, 1, ctck_number_at(job->scores, 0, label), &found.best);
     *best = (int32_t)found.best;
@@ -184,7 +185,8 @@ static double row_along(const ctck_class_job *job, int64_t label, int32_t *best,
         ctck_fill_rows(job->grad, (ctck_range){0, 1}, job->classes, true);
     } else if (terms) {
         terms[label] = (real)verdict.at_label;
-        WITH_TYPE(job->grad.type, store_along, grad, job->classes, terms, (real)verdict.scale);
+        store_or_owe(o, !last && job->grad.type == job->scores.type, job->grad, job->classes, terms,
+                     (real)verdict.scale);
     } else if (grad) {
         write(job, (ctck_range){0, job->classes}, label, verdict);
     }
@@ -198,10 +200,12 @@ static void rows(const ctck_class_job *job, int count, const int32_t *labels, vo
             rows_across(job, first, (int)min64(count - first, LANES), labels, losses, bests);
         return;
     }
+    overlap o = {0};
     for (int i = 0; i < count; i++) {
+        bool last = i + 1 == count || labels[i + 1] < 0;
         ctck_class_job row = class_job_from(job, i);
         ((real *)losses)[i] =
-            labels[i] < 0 ? 0 : (real)row_along(&row, labels[i], &bests[i], scratch);
+            labels[i] < 0 ? 0 : (real)row_along(&row, labels[i], &bests[i], scratch, &o, last);
         if (labels[i] < 0 && row.grad.data)
             ctck_fill_rows(row.grad, (ctck_range){0, 1}, job->classes, false);
     }

@@ -61,14 +61,14 @@ static void pass_across(const ctck_row_pass *pass, int first, int count, ctck_lo
 
 /* Fills `dense`, and returns NaN for a bad number, else 0. */
 INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, real *dense,
-                        rows_ahead ahead) {
+                        overlap ahead) {
     int64_t classes = pass->frames.classes;
     int kind = pass->frames.kind;
     bool softmax_grad = pass->softmax_grad && pass->posteriors;
     vint bad = {0};
     for (int64_t next = 0; next < classes; next += LANES) {
         int64_t class = min64(next, classes - LANES);
-        fetch_ahead(type, ahead, class, LANES, true);
+        fetch(type, ahead.next, class, LANES);
         vreal x = v_load_as(type, row, class);
         bad |= is_bad(kind, x);
         v_store(dense + class, dense_part(kind, softmax_grad, x));
@@ -77,25 +77,21 @@ INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, re
 }
 
 /* One frame of many classes. */
-static void pass_along(const ctck_row_pass *pass, int frame, ctck_loss_share *share) {
+static void pass_along(const ctck_row_pass *pass, int frame, overlap *o, ctck_loss_share *share) {
     const ctck_frames *frames = &pass->frames;
     const char *row = rows_from(frames->scores, frame).data;
     int type = frames->scores.type;
     real *terms = pass->scratch;
     row_softmax found = {0};
     int64_t next = frame + 1 < frames->frames ? 1 : pass->next_row;
-    rows_ahead ahead = {(uintptr_t)row + (uintptr_t)next * (uintptr_t)frames->scores.stride,
-                        (uintptr_t)terms, 0};
-    if (pass->posteriors) {
-        ahead.write = (uintptr_t)rows_from(pass->grad, frame).data;
-        ahead.write_bytes = type_bytes(pass->grad.type);
-    }
+    o->next = (uintptr_t)row + (uintptr_t)next * (uintptr_t)frames->scores.stride;
+    o->output = pass->posteriors ? (uintptr_t)rows_from(pass->grad, frame).data : 0;
     if (frames->kind != CTCK_LOGITS)
-        found.rest = WITH_TYPE(type, dense_along, pass, row, terms, ahead);
+        found.rest = WITH_TYPE(type, dense_along, pass, row, terms, *o);
     else if (pass->posteriors)
-        found = WITH_TYPE(type, softmax_along, row, frames->classes, terms, ahead);
+        found = WITH_TYPE(type, softmax_along, row, frames->classes, terms, *o);
     else
-        found = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, ahead);
+        found = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, *o);
     add_shares(pass, frame, 1, v_splat(found.top), v_splat(found.rest), share);
     if (!pass->posteriors)
         return;
@@ -103,8 +99,9 @@ static void pass_along(const ctck_row_pass *pass, int frame, ctck_loss_share *sh
     ctck_columns columns = frames->columns;
     for (int64_t column = 0; column < columns.count; column++)
         terms[columns.classes[column]] -= posterior[column * GROUP] * sum;
-    WITH_TYPE(pass->grad.type, store_along, rows_from(pass->grad, frame).data, frames->classes,
-              terms, 1 / sum);
+    bool may_owe =
+        frames->kind == CTCK_LOGITS && pass->grad.type == type && frame + 1 < frames->frames;
+    store_or_owe(o, may_owe, rows_from(pass->grad, frame), frames->classes, terms, 1 / sum);
 }
 
 static ctck_loss_share pass_rows(const ctck_row_pass *pass) {
@@ -112,12 +109,13 @@ static ctck_loss_share pass_rows(const ctck_row_pass *pass) {
     if (pass->posteriors && frames->kind == CTCK_PROBS && !pass->softmax_grad)
         WITH_TYPE(frames->scores.type, divide_posteriors, pass);
     ctck_loss_share share = {0, 1};
+    overlap o = {0};
     if (frames->classes <= FEW_CLASSES)
         for (int first = 0; first < frames->frames; first += LANES)
             pass_across(pass, first, (int)min64(frames->frames - first, LANES), &share);
     else
         for (int frame = 0; frame < frames->frames; frame++)
-            pass_along(pass, frame, &share);
+            pass_along(pass, frame, &o, &share);
     return share;
 }
 

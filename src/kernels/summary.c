@@ -27,7 +27,7 @@ static void summarise_across(const ctck_frames *frames, int first, ctck_summary 
 INLINE ctck_summary summarise_along(int type, const ctck_frames *frames, int frame) {
     const char *row = rows_from(frames->scores, frame).data;
     int64_t classes = frames->classes;
-    rows_ahead ahead = {.read = (uintptr_t)row + (uintptr_t)frames->scores.stride};
+    overlap ahead = {.next = (uintptr_t)row + (uintptr_t)frames->scores.stride};
     row_softmax found = frames->kind == CTCK_LOGITS
                             ? softmax_along(type, row, classes, NULL, ahead)
                             : scan_along(type, frames->kind, row, classes, ahead);

@@ -18,10 +18,12 @@ typedef struct {
 
 static void report(const ctck_loss_call *call, const ctck_item *item, int64_t index,
                    ctck_item_status status, double loss) {
-    if (status == CTCK_ITEM_INFEASIBLE)
-        loss = call->options.zero_infinity ? 0 : INFINITY;
-    else if (status == CTCK_ITEM_BAD_NUMBER)
-        loss = NAN;
+    if (status != CTCK_ITEM_OK)
+        loss = status == CTCK_ITEM_INFEASIBLE ? INFINITY : NAN;
+    /* A loss too large for its type is infinite too. */
+    bool zeroed = call->options.zero_infinity &&
+                  (call->loss->type == CTCK_FLOAT64 ? loss : (float)loss) == INFINITY;
+    loss = zeroed ? 0 : loss;
     if (call->loss->type == CTCK_FLOAT64)
         ELEMENT(double, call->loss, index, 0, 0, 0) = loss;
     else
@@ -31,7 +33,7 @@ static void report(const ctck_loss_call *call, const ctck_item *item, int64_t in
     if (!item->grad.data)
         return;
     int64_t classes = call->batch.classes;
-    if (status != CTCK_ITEM_OK)
+    if (status != CTCK_ITEM_OK || zeroed)
         ctck_fill_rows(item->grad, (ctck_range){0, item->frames}, classes,
                        status == CTCK_ITEM_BAD_NUMBER);
     ctck_fill_rows(item->grad, (ctck_range){item->frames, call->batch.scores->shape[1]}, classes,

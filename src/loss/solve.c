@@ -28,7 +28,7 @@ static ctck_item_status finish(ctck_item *item, ctck_passes *passes, double log_
         ctck_pass_outward(passes);
     else
         ctck_read_rows(item);
-    if (ctck_team_cancelled(item->team) || !ctck_sum_shares(item, loss))
+    if (ctck_team_cancelled(item->team) || !ctck_sum_shares(item, loss) || isnan(*loss - log_total))
         return CTCK_ITEM_BAD_NUMBER;
     *loss -= log_total;
     if (item->whole.kind == CTCK_LOGITS && *loss < 0)

@@ -88,7 +88,7 @@ void ctck_set_scoring(const ctck_beam *beam, ctck_node *node, double bonus) {
 }
 
 void ctck_start_beam(ctck_beam *beam) {
-    /* An empty tree needs no more memory than it has. */
+    /* Memory only shrinks here, and what is there serves if that fails. */
     ctck_tidy_tree(&beam->tree, &beam->context, NULL, 0, 1);
     int32_t blank = (int32_t)beam->settings.blank, *entry = child_entry(&beam->tree, 0, blank);
     ctck_node *root = add_child(&beam->tree, entry, 0, blank);
@@ -106,6 +106,7 @@ void ctck_start_beam(ctck_beam *beam) {
     if (beam->settings.timestamps) {
         now->paths[0] = (ctck_paths){.label.score = -INFINITY};
         beam->spans.count = 1;
+        ctck_resize_forest(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, 1));
     }
     beam->count = 1;
     beam->frames = 0;

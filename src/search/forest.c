@@ -41,7 +41,8 @@ int64_t ctck_capacity_for(const ctck_forest *forest, int64_t step) {
     int64_t capacity = 512;
     while (capacity < 3 * forest->count + 4 * step)
         capacity *= 2;
-    return max64(capacity, forest->capacity);
+    return forest->capacity >= capacity && forest->capacity <= 16 * capacity ? forest->capacity
+                                                                             : capacity;
 }
 
 bool ctck_resize_forest(ctck_forest *forest, const ctck_context *context, int64_t capacity) {

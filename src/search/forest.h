@@ -32,7 +32,8 @@ typedef struct {
 /* Drops what no root leads to, and renumbers the rest in order. */
 void ctck_collect(ctck_forest *forest, ctck_roots roots);
 
-/* The capacity at which the next collection is far enough off, if `step` records come at a time. */
+/* The capacity at which the next collection is far enough off, if `step` records come at a time.
+ * It shrinks only when most would be unused. */
 int64_t ctck_capacity_for(const ctck_forest *forest, int64_t step);
 
 /* False if there is no memory, and then nothing has changed. */

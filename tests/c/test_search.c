@@ -107,7 +107,7 @@ static void a_full_beam_finds_every_labelling(int type, int kind) {
         int32_t *labels = (int32_t *)o.labels.data + found * FRAMES, labelling = 0;
         for (int i = 0; i < length[found]; i++)
             labelling = labelling * CLASSES + labels[i];
-        double *score = (double *)o.scores.data + found, best;
+        double *score = (double *)o.scores.data + found, best = NAN;
         CHECK(fabs(*score - log(sums[labelling]) - bonus_of(labelling)) < 1e-5, "score of %d",
               labelling);
         CHECK(!found || *score <= score[-1], "out of order");

@@ -180,3 +180,15 @@ def test_torchaudio_vectors():
     assert ctckit.align(known["probs"], too_long["targets"], **how).status is Status.INFEASIBLE
     with pytest.raises(ValueError, match="the blank"):
         ctckit.align(known["probs"], has_blank["targets"], **how)
+
+
+@pytest.mark.parametrize("mask", [-1e9, -1e15, -1e18, -1e30, np.finfo(np.float32).min])
+def test_crossing_a_mask_leaves_the_rest_right(mask):
+    path = [0, 1, 0, 0, 2, 2, 0, 0, 3, 0]
+    scores = peaks(path)
+    scores[:, 1] = mask
+    found = ctckit.align(scores, [1, 2, 3])
+    assert (found.path.tolist(), found.score) == (path, pytest.approx(mask))
+    scores[:, 1] = np.finfo(np.float32).min
+    scores[3, 1] = mask / 4
+    assert ctckit.align(scores, [1, 2, 3]).spans[0].tolist() == [3, 4]

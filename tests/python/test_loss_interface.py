@@ -265,3 +265,10 @@ def test_results_can_be_pickled(batch):
     assert not re.search(rb"ctckit\._", pickle.dumps(ctckit.ctc_loss(scores[0], targets[0])))
     with pytest.raises(ValueError, match="format version 2"):
         result.__setstate__({"version": 2})
+
+
+def test_zero_infinity_covers_a_loss_that_overflows():
+    scores = np.zeros((4, 3), np.float32)
+    scores[:, 1:] = np.finfo(np.float32).min
+    result = ctckit.ctc_loss(scores, [1, 2], zero_infinity=True)
+    assert (result.loss, result.grad.any()) == (0, False)

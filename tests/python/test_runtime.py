@@ -137,3 +137,18 @@ def test_a_million_frames_in_a_stream_take_no_more_memory():
         print(peaks[-1] - peaks[5] < 1024, last > 999_900)
     """
     assert run(code) == "True True"
+
+
+def test_a_signal_handler_that_uses_a_busy_stream_gets_an_error():
+    code = """
+        import signal
+        stream = ctckit.BeamStream(30, beam_width=5000)
+        frames = np.broadcast_to(np.linspace(-1, 1, 30), (10**6, 30))
+        signal.signal(signal.SIGALRM, lambda *_: stream.best())
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        try:
+            stream.push(frames)
+        except RuntimeError as error:
+            print(error, len(stream.best()))
+    """
+    assert run(code).endswith("interrupted 1")

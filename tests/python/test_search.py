@@ -1,6 +1,5 @@
 import itertools
 import math
-import os
 import pickle
 from fractions import Fraction
 
@@ -197,7 +196,8 @@ def test_a_stream_equals_one_call(seed):
         for piece in np.split(scores, np.sort(rng.integers(0, len(scores) + 1, 12).repeat(2))):
             stream.push(piece)
             so_far = [h.labels.tolist() for h in stream.best(8)]
-            shared = list(os.path.commonprefix(so_far))
+            agreed = itertools.takewhile(lambda at: len(set(at)) == 1, zip(*so_far, strict=False))
+            shared = [at[0] for at in agreed]
             assert stream.stable == len(shared)
             assert shared[: len(stable)] == stable
             stable = shared
@@ -366,3 +366,11 @@ def test_tensorflow_vectors():
     found = ctckit.beam_search(beam["logits"], beam_width=2, top_paths=2, blank=beam["blank"])
     assert [h.labels.tolist() for h in found] == beam["paths"]
     assert [h.score for h in found] == pytest.approx(beam["log_probs"], abs=1e-5)
+
+
+def test_output_is_sized_by_what_is_found():
+    scores = np.full((200_000, 2), -np.inf, np.float32)
+    scores[:, 0] = 0
+    scores[1:6000:2] = -np.inf, 0
+    found = ctckit.beam_search(scores, beam_width=65536, top_paths=65536, timestamps=True)
+    assert as_pairs(found) == [((1,) * 3000, 0)]

@@ -7,6 +7,22 @@
  * paths that tie come out equal whatever the order of their terms. */
 #define GRID 0x1.8p16
 
+/* A path that had to cross a mask of -1e30 would lose every later term in the rounding. So each
+ * octave below this counts as a sixteenth of it more, and equal masks stay equal. */
+#define DEEP 0x1p36
+
+INLINE vreal emission_of(vreal x, vreal max) {
+    vreal y = x - max;
+    vint deep = (y < -DEEP) & (x > -INFINITY);
+    if (v_any(deep)) {
+        vreal octaves = scaled_from_real(-y).power - 36;
+        y = v_select(
+            deep, -DEEP * (1 + octaves / 16) - v_keep((max > -DEEP / 32) & (max < DEEP / 32), max),
+            y);
+    }
+    return (y + GRID) - GRID;
+}
+
 static void emit(const ctck_frames *frames, const ctck_summary *summaries, double *table) {
     for (int part = 0; part < GROUP_VECTORS; part++) {
         int64_t first = min64(part * LANES, frames->frames - 1), count = frames->frames - first;
@@ -17,8 +33,7 @@ static void emit(const ctck_frames *frames, const ctck_summary *summaries, doubl
         for (int i = 0; i < LANES; i++)
             max[i] = summaries[first + min64(i, count - 1)].max;
         for (int64_t i = 0; i < frames->columns.count; i++, column += GROUP_VECTORS)
-            *column =
-                ((frames->kind == CTCK_PROBS ? log_any(*column) : *column) - max + GRID) - GRID;
+            *column = emission_of(frames->kind == CTCK_PROBS ? log_any(*column) : *column, max);
     }
 }
 
