@@ -63,11 +63,11 @@ static lookup lookup_for(const ctck_align_item *a, ctck_range cells, bool leaf) 
     return (lookup){{classes, count + 2}, columns, first, (int32_t)count + 1};
 }
 
-/* Moves a row over these frames. If `stored` is not null, it gets each frame's row. */
+/* Moves a row over these frames. Unless `row_bytes` is 0, `stored` gets each frame's row. */
 static void sweep(const ctck_align_item *a, const cursor *at, row r, ctck_range frames,
                   char *stored, size_t row_bytes) {
     int64_t group = a->kernels->group;
-    lookup classes = lookup_for(a, r.cells, stored != NULL);
+    lookup classes = lookup_for(a, r.cells, row_bytes > 0);
     double *table = (double *)(a->slot + a->layout->table);
     /* A wildcard is always the frame's best. */
     memset(table + classes.columns.count * group, 0, 2 * (size_t)group * sizeof *table);
@@ -86,7 +86,7 @@ static void sweep(const ctck_align_item *a, const cursor *at, row r, ctck_range 
                           .blank_column = classes.blank_column,
                           .emissions = table,
                           .row_bytes = (int64_t)row_bytes};
-        if (stored)
+        if (row_bytes)
             tile.rows = stored + (first - frames.begin) * tile.row_bytes +
                         ((char *)tile.state - (char *)r.states);
         a->kernels->sweep(&tile);
