@@ -1,4 +1,4 @@
-# `make demo` and `make test` need a C compiler and Python 3.11. They install the rest into .venv.
+# `make demo` and `make test` need a C compiler and Python 3.11 or later. The rest goes into .venv.
 PYTHON ?= python3
 VENV := .venv
 BIN := $(abspath $(VENV))/bin

@@ -3,6 +3,8 @@
 import itertools
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -63,11 +65,26 @@ def long_item() -> None:
         "one thread, 8 MiB": plan_for(LONG, threads=1, memory_limit=8 * MIB),
         "one thread, all stored": plan_for(LONG, threads=1, constraints={"serial": {"time": 1}}),
     }
-    seconds = time_plans(LONG, list(plans.values()), rounds=40)
+    scores, targets = random_batch(LONG)
+    call = partial(ctckit.ctc_loss, scores, targets)
+    calls: dict[object, Callable[[], object]] = {
+        plan: partial(call, plan=plan) for plan in plans.values()
+    }
+    # What a second thread can give on this machine just now: two separate calls at once.
+    alone, room = plans["one thread"], np.empty((2, *scores.shape), np.float32)
+    with ThreadPoolExecutor(2) as pool:
+        calls["pair"] = lambda: list(pool.map(lambda out: call(plan=alone, out=out), room))
+        seconds = fastest(calls, rounds=40, turn=0.003)
     print_header(f"One item of {name_of(LONG)}", "plan", "ms", "speed-up", "workspace, MiB")
     for name, plan in plans.items():
         speed_up = seconds[plans["one thread"]] / seconds[plan]
         print_row(name, ms(seconds[plan]), f"{speed_up:.2f}", figure(plan.workspace_bytes / MIB))
+    print_row(
+        "two separate calls at once, each",
+        ms(seconds["pair"] / 2),
+        f"{2 * seconds[alone] / seconds['pair']:.2f}",
+        "",
+    )
 
 
 def hour() -> None:
