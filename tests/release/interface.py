@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 import ctckit
 import ctckit.jax
 import ctckit.torch
+import torch
 from ctckit._command_options import parser
 
 RECORD = Path(__file__).with_name("interface.txt")
@@ -69,6 +70,19 @@ def of_command(command):
             yield from (f"{command.prog} {option} {choice}" for choice in action.choices or ())
 
 
+def of_torch_operators():
+    """Exported and scripted models name these. An argument may be added, with a default."""
+    for name in torch._C._dispatch_get_all_op_names():
+        if name.startswith("ctckit::"):
+            schema = torch._C._get_schema(name, "")
+            required = (it.name for it in schema.arguments if not it.has_default_value())
+            yield f"{name} requires ({', '.join(required)})"
+            yield f"{name} returns ({', '.join(str(it.type) for it in schema.returns)})"
+            for position, it in enumerate(schema.arguments):
+                default = f"={it.default_value!r}" * it.has_default_value()
+                yield f"{name} argument {position} {it.real_type} {it.name}{default}"
+
+
 def of_header():
     """abidiff sees neither macros nor the enums that travel as plain integers."""
     text = (ROOT / "include" / "ctckit.h").read_text("utf-8")
@@ -95,7 +109,7 @@ def of_structs():
 
 
 def main():
-    now = {*of_header(), *of_structs(), *of_command(parser())}
+    now = {*of_header(), *of_structs(), *of_command(parser()), *of_torch_operators()}
     for module in (ctckit, ctckit.jax, ctckit.torch):
         now.update(of_module(module))
     recorded = set(RECORD.read_text("utf-8").splitlines())

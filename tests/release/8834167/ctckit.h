@@ -1,0 +1,722 @@
+/* ctckit: the CTC loss, search and alignment, and the classification operators beside them.
+ *
+ * This header is the reference manual of the C interface. It is valid C99 and C++.
+ *
+ * Letters: B items, T frames, C classes, L labels. Limits: C <= 2^24; B, T and L < 2^31.
+ *
+ * Every function may be called from many threads at once, and in the child of a fork. None prints,
+ * exits or aborts, and each leaves the floating-point mode as it found it.
+ *
+ * A struct whose first field is `size` may grow in a later release. Zero it, set `size` to its
+ * sizeof, and then set the fields that you need: zero is always the default. CTCK_INIT does the
+ * first two steps, and a null pointer stands for a struct of defaults. Where 0 is a value to
+ * choose, and the default is another, the field is a pointer to the value. It is read during the
+ * call alone.
+ */
+#ifndef CTCKIT_H
+#define CTCKIT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CTCK_VERSION "0.1.0"
+
+#if defined(__GNUC__) && !defined(CTCK_API)
+#define CTCK_API __attribute__((visibility("default")))
+#elif !defined(CTCK_API)
+#define CTCK_API
+#endif
+
+/* ctck_context context = CTCK_INIT(ctck_context); */
+#ifdef __cplusplus
+#define CTCK_INIT(type)                                                                            \
+    ([] {                                                                                          \
+        type value{};                                                                              \
+        value.size = sizeof value;                                                                 \
+        return value;                                                                              \
+    }())
+#else
+#define CTCK_INIT(type) {.size = sizeof(type)}
+#endif
+
+/* ---- Errors ---------------------------------------------------------------------------------- */
+
+typedef enum ctck_status {
+    CTCK_OK = 0,
+    CTCK_ERROR_VALUE = 1,     /* A bad argument. Nothing was written. */
+    CTCK_ERROR_TYPE = 2,      /* An array of the wrong type or device. Nothing was written. */
+    CTCK_ERROR_MEMORY = 3,    /* An allocation failed. Nothing was written, except by a search. */
+    CTCK_ERROR_CANCELLED = 4, /* The context's `cancelled` said so. The outputs are unspecified. */
+    /* A search on the CPU or an alignment met a bad number; see CTCK_ITEM_BAD_NUMBER. The message
+     * names the first item and frame. The other items' outputs are complete. */
+    CTCK_ERROR_BAD_NUMBER = 5,
+    CTCK_ERROR_DEVICE = 6 /* No back end or no driver for an array on a GPU, or CUDA failed. */
+} ctck_status;
+
+/* The cause of this thread's latest failure, valid until its next one. */
+CTCK_API const char *ctck_error_message(void);
+
+/* ---- The library and the machine ------------------------------------------------------------- */
+
+typedef struct ctck_info {
+    size_t size;
+    const char *version; /* CTCK_VERSION of the library that is loaded. */
+    const char *isa;     /* "avx512", "avx2", "neon" or "portable". */
+    int32_t threads;     /* The default number of threads. */
+    int32_t cuda;        /* 1 if arrays on CTCK_DEVICE_CUDA are accepted. Asking starts CUDA. */
+} ctck_info;
+
+/* The instruction set is the best that the processor has, unless the environment variable
+ * CTCKIT_ISA names another at the first call. If that one is unknown or cannot run here, this
+ * function and every operator fail.
+ *
+ * The default number of threads is CTCKIT_NUM_THREADS, else OMP_NUM_THREADS, else the number of
+ * CPUs that the process may run on. It is at most 1024.
+ */
+CTCK_API ctck_status ctck_get_info(ctck_info *info);
+
+/* ---- Arrays ---------------------------------------------------------------------------------- */
+
+typedef enum ctck_type {
+    CTCK_NO_TYPE = 0,
+    CTCK_FLOAT16 = 1,
+    CTCK_BFLOAT16 = 2,
+    CTCK_FLOAT32 = 3,
+    CTCK_FLOAT64 = 4,
+    CTCK_INT8 = 5,
+    CTCK_INT16 = 6,
+    CTCK_INT32 = 7,
+    CTCK_INT64 = 8,
+    CTCK_UINT8 = 9,
+    CTCK_UINT16 = 10,
+    CTCK_UINT32 = 11,
+    CTCK_UINT64 = 12
+} ctck_type;
+
+/* The loss, ctck_greedy, ctck_beam_search and classification run on the device of their first
+ * array, where their outputs must be too. Targets, labels and lengths may be there or on the CPU. A
+ * call on a GPU puts its work on the context's stream and waits for nothing, so a graph can capture
+ * it. */
+typedef enum ctck_device { CTCK_DEVICE_CPU = 0, CTCK_DEVICE_CUDA = 1 } ctck_device;
+
+#define CTCK_MAX_RANK 4
+
+/* A view of the caller's memory. Element (i, j, k) is data[i * strides[0] + j * strides[1] +
+ * k * strides[2]]: strides count elements, and may be negative, or zero in an input. `data` is
+ * aligned to its type. Inputs are never written. An output overlaps no other array of its call, but
+ * that a gradient may replace the scores.
+ */
+typedef struct ctck_array {
+    void *data;
+    int32_t type;         /* A ctck_type. */
+    int32_t device;       /* A ctck_device. */
+    int32_t device_index; /* Which GPU; 0 for the CPU. */
+    int32_t rank;
+    int64_t shape[CTCK_MAX_RANK];
+    int64_t strides[CTCK_MAX_RANK];
+} ctck_array;
+
+/* Describe a packed, row-major array on the CPU. */
+CTCK_API ctck_array ctck_array_1d(const void *data, ctck_type type, int64_t n0);
+CTCK_API ctck_array ctck_array_2d(const void *data, ctck_type type, int64_t n0, int64_t n1);
+CTCK_API ctck_array ctck_array_3d(const void *data, ctck_type type, int64_t n0, int64_t n1,
+                                  int64_t n2);
+CTCK_API ctck_array ctck_array_4d(const void *data, ctck_type type, int64_t n0, int64_t n1,
+                                  int64_t n2, int64_t n3);
+
+/* ---- The context: what a caller may bring ---------------------------------------------------- */
+
+typedef struct ctck_context {
+    size_t size;
+    void *user; /* The first argument of each callback. */
+
+    /* The most workers that a call may use, up to 1024. The default is ctck_info's, or the plan's
+     * in a call that has one. */
+    int64_t threads;
+
+    /* Replaces the library's thread pool. It calls task(argument, i) once for each i in
+     * [0, count), and returns when all have returned. It may run them in any order, at once or one
+     * by one. `count` is at most `threads`. */
+    void (*parallel_for)(void *user, int32_t count, void (*task)(void *argument, int32_t index),
+                         void *argument);
+
+    /* Replace the library's allocator: give both or neither. `allocate` returns memory aligned as
+     * malloc's, or null. Several workers may call them at once. All that a call allocates is
+     * released before it returns, except an object that it creates. Without them, the library keeps
+     * one workspace of up to 64 MiB between calls. */
+    void *(*allocate)(void *user, size_t bytes);
+    void (*release)(void *user, void *memory);
+
+    /* Memory for one call at a time, at any alignment. With it a loss, an alignment or a selection
+     * allocates nothing, once the pool has its threads. Searches use it on a GPU alone. */
+    void *workspace;
+    size_t workspace_bytes;
+
+    /* The cudaStream_t for a call on a GPU. There, `workspace` and what `allocate` returns are the
+     * device's memory, and `release` must free in the stream's order. The default is
+     * cudaMallocAsync. */
+    void *stream;
+
+    /* Polled between tiles of work, by any worker and by several at once. A result other than 0
+     * ends the call with CTCK_ERROR_CANCELLED. */
+    int (*cancelled)(void *user);
+} ctck_context;
+
+/* ---- The CTC loss ---------------------------------------------------------------------------- */
+
+/* What scores mean. A zero probability (-inf, or 0) forbids that class on that frame. */
+typedef enum ctck_kind {
+    CTCK_LOGITS = 0,    /* The softmax is fused. Also right for normalised log-probabilities. */
+    CTCK_LOG_PROBS = 1, /* Used as given. */
+    CTCK_PROBS = 2      /* Used as given. */
+} ctck_kind;
+
+/* What became of one item. It never affects another. */
+typedef enum ctck_item_status {
+    CTCK_ITEM_OK = 0,
+    /* No path has any probability. The loss is +inf, or 0 with `zero_infinity`; the gradient 0. */
+    CTCK_ITEM_INFEASIBLE = 1,
+    /* A valid frame holds NaN, +inf or a negative probability, or logits that are all -inf. The
+     * loss and the gradient of the valid frames are NaN. */
+    CTCK_ITEM_BAD_NUMBER = 2,
+    /* A bad label or length that lies on a GPU, where it cannot be refused. The rest is as for a
+     * bad number. */
+    CTCK_ITEM_BAD_ARGUMENT = 3
+} ctck_item_status;
+
+struct ctck_loss_plan;
+
+typedef struct ctck_loss_options {
+    size_t size;
+    /* How to run; see ctck_plan_ctc_loss. Without one the call plans for its own lengths, within
+     * the context's workspace if there is one. */
+    const struct ctck_loss_plan *plan;
+    int64_t blank;         /* The blank's class. Negative counts from the end. */
+    int32_t kind;          /* A ctck_kind. */
+    int16_t softmax_grad;  /* Not 0: the gradient is p - gamma for every kind. */
+    int16_t zero_infinity; /* Not 0: an infinite loss becomes 0, as does its gradient. */
+} ctck_loss_options;
+
+/* The loss of each item, -ln of the summed probability of all paths that collapse to its target,
+ * and its derivative by the scores. With gamma the posterior of a class on a frame, that is
+ * softmax - gamma for logits, -gamma for log-probabilities, and -gamma / p for probabilities (0
+ * where p is 0).
+ *
+ *   scores          [B, T, C], any floating type. The stride of C is 1. For time-major data, swap
+ *                   the first two entries of the shape and of the strides.
+ *   targets         [B, Lmax], or [sum of target_lengths]; any integer type.
+ *   input_lengths   [B], any integer type. Null: every item has T frames.
+ *   target_lengths  [B], any integer type. Null: every item has Lmax labels.
+ *   loss            [B], float64 for float64 scores and otherwise float32.
+ *   grad            As `scores`, in any floating type. It is either `scores` itself or apart from
+ *                   them. Null skips the backward work.
+ *   status          [B], int32, a ctck_item_status each. May be null.
+ *
+ * Frames and labels past an item's length are never read, and the gradient of those frames is 0.
+ * The bits of a result depend on the instruction set or device, and on the plan's `partials` alone.
+ */
+CTCK_API ctck_status ctck_ctc_loss(const ctck_context *context, const ctck_loss_options *options,
+                                   const ctck_array *scores, const ctck_array *targets,
+                                   const ctck_array *input_lengths,
+                                   const ctck_array *target_lengths, const ctck_array *loss,
+                                   const ctck_array *grad, const ctck_array *status);
+
+/* ---- Plans for the loss ---------------------------------------------------------------------- */
+
+typedef enum ctck_choice { CTCK_CHOOSE = 0, CTCK_YES = 1, CTCK_NO = 2 } ctck_choice;
+
+/* A plan is plain data: copy it, and share it between threads. It serves any call with its C, kind
+ * and types that is no larger in B, T and L, on any instruction set. A plan with a gradient also
+ * serves a call without. To store one, keep the problem and the choices, and plan again with them.
+ */
+typedef struct ctck_loss_plan {
+    size_t size;
+
+    /* The problem, which the caller fills in. */
+    int64_t batch, max_time, max_label, classes;
+    int32_t type;      /* Of the scores. */
+    int32_t grad_type; /* CTCK_NO_TYPE for the loss alone. */
+    int32_t kind;
+    /* The precision of the stored lattice: CTCK_FLOAT16, CTCK_FLOAT32 or CTCK_FLOAT64. The default
+     * is float64 for float64 scores and otherwise float32. */
+    int32_t partials;
+    /* A ctck_device. On a GPU, the parallel splits count the items of a group, the two ends and
+     * blocks of threads, and the default memory limit is 1 GiB, or more if nothing fits that. */
+    int64_t device;
+
+    /* The choices. The planner keeps those that the caller set, and makes those left at 0. */
+    int64_t parallel_batch; /* Workers that take different items. */
+    /* Workers that share an item's frames. With 2, both ends run towards the middle at once;
+     * further ones take the row passes and the recomputation. */
+    int64_t parallel_time;
+    int64_t parallel_label; /* Workers that share an item's labels, as a wavefront. */
+    int64_t serial_batch;   /* Groups of items that use the same workspace in turn. */
+    /* Segments of frames between each end and the middle, in multiples of 16 frames. Only their
+     * edges are stored, and the rest is recomputed. */
+    int64_t serial_time;
+    int32_t levels; /* Above 1, only some edges are stored, and the others are recomputed. */
+    /* A ctck_choice. Yes: the target's classes are gathered once, into a compact array for the
+     * whole item. No: they are gathered from the scores whenever a frame is visited. */
+    int32_t reduced_classes;
+
+    /* What it costs, which the planner fills in. */
+    int64_t threads;
+    size_t workspace_bytes; /* All memory beyond the inputs and the outputs. */
+    double estimated_seconds;
+} ctck_loss_plan;
+
+typedef struct ctck_plan_options {
+    size_t size;
+    size_t memory_limit; /* The most workspace, in bytes. */
+    /* Without a limit: the share of the machine's memory, or of the container's. Default 0.6. */
+    double memory_proportion;
+    /* Not 0: time the best few plans on made-up input of the problem's size, and keep the fastest.
+     * This allocates that input and its gradient. */
+    int64_t measure;
+} ctck_plan_options;
+
+/* Completes `plan` with the least estimated time whose workspace fits, then the least workspace,
+ * then the fewest threads. It uses at most the context's `threads`, which may be more than this
+ * machine has. If nothing fits, the message names the choice at fault, or the least workspace that
+ * would do, and `plan` is unchanged.
+ */
+CTCK_API ctck_status ctck_plan_ctc_loss(const ctck_context *context,
+                                        const ctck_plan_options *options, ctck_loss_plan *plan);
+
+/* Writes a plan's choices, and its time and memory by stage, as text for people, ending in a zero
+ * byte. It fails if `capacity` is too small; 2048 is always enough.
+ */
+CTCK_API ctck_status ctck_describe_loss_plan(const ctck_loss_plan *plan, char *text,
+                                             size_t capacity);
+
+/* ---- Searching ------------------------------------------------------------------------------- */
+
+/* Adds to the score of each prefix in a beam search: a language model, say. It keeps a state of
+ * fixed size for each prefix, which is aligned to 8 bytes and moved by copying. All values are in
+ * nats. Each function must give the same result for the same arguments, and several workers may
+ * call them at once.
+ */
+typedef struct ctck_scorer {
+    size_t size;
+    void *user;
+    size_t state_bytes;
+
+    /* Fills the state of the empty prefix. */
+    void (*start)(void *user, void *state);
+
+    /* Fills `next` with the state after one more label, and returns its bonus. -inf forbids it. */
+    double (*extend)(void *user, const void *state, int32_t label, void *next);
+
+    /* The bonus for ending here. -inf forbids it. May be null. */
+    double (*finish)(void *user, const void *state);
+
+    /* A finite guess at bonuses to come. It counts for ranking, and never in a score. May be null.
+     */
+    double (*look_ahead)(void *user, const void *state);
+
+    /* No less than the bonus of any extension of this state, plus the look-ahead after it. The
+     * tighter it is, the fewer extensions are tried. Null: all are. */
+    double (*bound)(void *user, const void *state);
+
+    /* Labels whose bonuses are unlike the rest, such as those that end a word, may have a bound of
+     * their own. `bound` then need hold only where `is_apart` gives 0. Give both or neither. */
+    int (*is_apart)(void *user, int32_t label);
+    double (*bound_apart)(void *user, const void *state);
+} ctck_scorer;
+
+typedef struct ctck_search_options {
+    size_t size;
+    int64_t blank;        /* The blank's class. Negative counts from the end. */
+    int32_t kind;         /* A ctck_kind. */
+    int32_t keep_repeats; /* Not 0: every frame that is not blank emits a label. */
+
+    /* The rest is for beam search. */
+    int64_t beam_width; /* Up to 65536. Default 10. */
+    /* Drops what is more than this many nats behind the frame's best. With 0, nothing is. */
+    double beam_threshold;
+    const ctck_scorer *scorer;
+    int64_t timestamps; /* Not 0: keep each hypothesis's best path, for spans and confidences. */
+} ctck_search_options;
+
+/* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T
+ * is always enough. A longer hypothesis is cut short, with its true length. What lies past a
+ * length is not written.
+ */
+typedef struct ctck_hypotheses {
+    size_t size;
+    const ctck_array *labels;  /* [B, P, N], int32. */
+    const ctck_array *lengths; /* [B, P], int32. -1 where an item has fewer than P. */
+    const ctck_array *scores;  /* [B, P], float64: the natural log, with the scorer's bonuses. */
+    /* These may be null. A beam search needs `timestamps` for the first two. */
+    const ctck_array *spans; /* [B, P, N, 2], int64: a label's first frame, and its last plus 1. */
+    const ctck_array *confidences; /* [B, P, N], float64: its mean probability over the span. */
+    const ctck_array *status;      /* [B], int32. CTCK_ITEM_INFEASIBLE: it has no hypothesis. */
+} ctck_hypotheses;
+
+/* Takes each frame's best class, the lowest on a tie. P is 1, and the score is that one path's.
+ * `scores` and `input_lengths` are as in ctck_ctc_loss.
+ */
+CTCK_API ctck_status ctck_greedy(const ctck_context *context, const ctck_search_options *options,
+                                 const ctck_array *scores, const ctck_array *input_lengths,
+                                 const ctck_hypotheses *hypotheses);
+
+/* Exact prefix beam search. On each frame every prefix stays or grows by any class, equal prefixes
+ * are summed, and only then the best `beam_width` are kept. On a tie (to 3e-11 nats) a prefix that
+ * stayed wins, then the lower class, then the better parent. A hypothesis of zero probability is
+ * never returned. P is at most `beam_width`.
+ */
+CTCK_API ctck_status ctck_beam_search(const ctck_context *context,
+                                      const ctck_search_options *options, const ctck_array *scores,
+                                      const ctck_array *input_lengths,
+                                      const ctck_hypotheses *hypotheses);
+
+/* On a GPU, a beam search takes no scorer, `beam_width` is at most 256, and T times it is below
+ * 2^31. A bad number, or a bad length that lies on the device, does not fail the call: the item
+ * gets that status, and lengths of -1. This gives the workspace that serves both searches there, up
+ * to this size. */
+CTCK_API ctck_status ctck_search_workspace(const ctck_search_options *options, int64_t batch,
+                                           int64_t max_time, int64_t classes, size_t *bytes);
+
+/* A beam search that takes its frames in pieces, and gives the same bits however they are cut. Its
+ * memory follows the labels of the live hypotheses. One thread at a time may use it.
+ */
+typedef struct ctck_beam_stream ctck_beam_stream;
+
+/* The stream keeps the context's allocator with its `user`, and a copy of the scorer. */
+CTCK_API ctck_status ctck_beam_stream_create(const ctck_context *context,
+                                             const ctck_search_options *options, int64_t classes,
+                                             ctck_beam_stream **stream);
+
+/* Null is allowed. */
+CTCK_API void ctck_beam_stream_destroy(ctck_beam_stream *stream);
+
+/* `frames` is [T, C]. A bad argument or number changes nothing. After a cancel or a failed
+ * allocation, the stream holds the frames before some point, which its progress tells. */
+CTCK_API ctck_status ctck_beam_stream_push(const ctck_context *context, ctck_beam_stream *stream,
+                                           const ctck_array *frames);
+
+typedef struct ctck_stream_progress {
+    size_t size;
+    int64_t frames;     /* Since the stream was created. */
+    int64_t hypotheses; /* In the beam. */
+    int64_t longest;    /* The most labels that one has. */
+    int64_t stable;     /* The leading labels that all share, which can no longer change. */
+} ctck_stream_progress;
+
+CTCK_API ctck_status ctck_beam_stream_progress(const ctck_beam_stream *stream,
+                                               ctck_stream_progress *progress);
+
+/* The best hypotheses so far, as a batch of one item, without the scorer's bonus for ending. */
+CTCK_API ctck_status ctck_beam_stream_best(ctck_beam_stream *stream,
+                                           const ctck_hypotheses *hypotheses);
+
+/* The same with that bonus. It starts the next utterance, and frame numbers keep counting. */
+CTCK_API ctck_status ctck_beam_stream_finish(ctck_beam_stream *stream,
+                                             const ctck_hypotheses *hypotheses);
+
+/* ---- Aligning -------------------------------------------------------------------------------- */
+
+/* A label for unknown content. It takes one frame or more, each scored as that frame's best class,
+ * which is also what the path holds there. Wildcards in a row share their frames evenly. A span
+ * leaves out the frames at either end whose best class is the blank, but keeps one frame.
+ */
+#define CTCK_WILDCARD (-2)
+
+typedef struct ctck_align_options {
+    size_t size;
+    /* The most workspace, in bytes. Default: the context's workspace, or else 0.6 of the machine's
+     * memory. It never changes a result. */
+    size_t memory_limit;
+    int64_t blank; /* The blank's class. Negative counts from the end. */
+    int64_t kind;  /* A ctck_kind. */
+} ctck_align_options;
+
+/* N is at least the longest target. What lies past a length is not written, and an item that is not
+ * CTCK_ITEM_OK gets only its status and a score, which is -inf or NaN. */
+typedef struct ctck_alignments {
+    size_t size;
+    const ctck_array *scores; /* [B], float64: the natural log of the path's probability. */
+    const ctck_array *spans;  /* [B, N, 2], int64: a label's first frame, and its last plus 1. */
+    /* These may be null. */
+    const ctck_array *paths;       /* [B, T], int32: a class for each frame. */
+    const ctck_array *confidences; /* [B, N], float64: a label's mean probability over its span. */
+    const ctck_array *status;      /* [B], int32. */
+} ctck_alignments;
+
+/* The most probable path for each target. On a tie, labels start earliest. The inputs are as in
+ * ctck_ctc_loss, and targets may hold CTCK_WILDCARD.
+ */
+CTCK_API ctck_status ctck_align(const ctck_context *context, const ctck_align_options *options,
+                                const ctck_array *scores, const ctck_array *targets,
+                                const ctck_array *input_lengths, const ctck_array *target_lengths,
+                                const ctck_alignments *alignments);
+
+/* The workspace that serves any alignment up to this size, for the context's threads. */
+CTCK_API ctck_status ctck_align_workspace(const ctck_context *context,
+                                          const ctck_align_options *options, int64_t batch,
+                                          int64_t max_time, int64_t max_label, int64_t classes,
+                                          size_t *bytes);
+
+/* ---- N-gram language models ------------------------------------------------------------------ */
+
+/* A back-off model, read from ARPA text. It never changes, so threads may share it. Limits: order
+ * <= 16, fewer than 2^31 n-grams of each order, and lines of at most 1 MiB.
+ *
+ * A model keeps the context's allocator with its `user`. A file that is broken or cannot be read
+ * gives CTCK_ERROR_VALUE, and a message with the line and the cause.
+ */
+typedef struct ctck_ngram_model ctck_ngram_model;
+
+CTCK_API ctck_status ctck_ngram_load(const ctck_context *context, const char *path,
+                                     ctck_ngram_model **model);
+
+/* The model does not refer to `text` afterwards. */
+CTCK_API ctck_status ctck_ngram_load_memory(const ctck_context *context, const void *text,
+                                            size_t bytes, ctck_ngram_model **model);
+
+/* `read` stores up to `capacity` bytes and returns their number: 0 at the end, and less on failure.
+ * For a gzip file, let it call gzread. */
+CTCK_API ctck_status ctck_ngram_read(const ctck_context *context,
+                                     int64_t (*read)(void *source, void *buffer, size_t capacity),
+                                     void *source, ctck_ngram_model **model);
+
+/* Null is allowed. */
+CTCK_API void ctck_ngram_destroy(ctck_ngram_model *model);
+
+/* 0 for a null model. */
+CTCK_API int32_t ctck_ngram_order(const ctck_ngram_model *model);
+
+/* scores[i] is the log10 probability of words[i] after the words before it. A word that the model
+ * lacks counts as <unk>. For a whole sentence, put "<s>" first and "</s>" last, and sum all scores
+ * but the first.
+ */
+CTCK_API ctck_status ctck_ngram_score(const ctck_ngram_model *model, const char *const *words,
+                                      int64_t count, double *scores);
+
+/* ---- Text -------------------------------------------------------------------------------------
+ *
+ * All text is UTF-8. Vocabularies and decoders never change, so threads may share them. They and
+ * transcripts keep the context's allocator with its `user`. Each `destroy` allows null.
+ */
+
+/* What each class means as text.
+ *
+ * Tokens like <unk> and [PAD], and #0, #1 and so on at the end of the list, write nothing. Tokens
+ * like <0xE4> are bytes, which join into characters. White space ends a word, and each Han or kana
+ * character is a word. A character that no token holds is taken in its other letter case.
+ */
+typedef struct ctck_vocabulary ctck_vocabulary;
+
+typedef struct ctck_vocabulary_options {
+    size_t size;
+    /* The blank's class; negative counts from the end. Null: the first of these tokens that is
+     * there: <blank>, <blk>, [blank], the empty one, <eps>, <pad>, [PAD]. */
+    const int64_t *blank;
+    /* The token between words, or "" if each token is a word. Null: the first that applies of
+     * SentencePiece's U+2581 or WordPiece's ## as prefixes of longer tokens, a space or <space>, |,
+     * and U+2581 by itself. */
+    const char *word_delimiter;
+    int32_t bar_is_text; /* Not 0: neither of the last two applies, as in PaddleOCR. */
+    /* Not 0: scores may omit the last class. If it is a space, it is the delimiter even where the
+     * list has another. */
+    int32_t optional_last;
+} ctck_vocabulary_options;
+
+/* The vocabulary does not refer to `tokens` afterwards. */
+CTCK_API ctck_status ctck_vocabulary_create(const ctck_context *context,
+                                            const ctck_vocabulary_options *options,
+                                            const char *const *tokens, int64_t count,
+                                            ctck_vocabulary **vocabulary);
+CTCK_API void ctck_vocabulary_destroy(ctck_vocabulary *vocabulary);
+
+typedef struct ctck_vocabulary_info {
+    size_t size;
+    int64_t classes;
+    int64_t least_classes; /* Without those at the end that scores may omit. */
+    int64_t blank;
+    int64_t delimiter; /* The class between words, or -1. */
+} ctck_vocabulary_info;
+
+CTCK_API ctck_status ctck_vocabulary_get_info(const ctck_vocabulary *vocabulary,
+                                              ctck_vocabulary_info *info);
+
+/* Spells a text with the longest tokens that leave the rest spellable, and with no delimiter at the
+ * ends. `count` gets the true number of labels, of which up to `capacity` are written. */
+CTCK_API ctck_status ctck_vocabulary_encode(const ctck_context *context,
+                                            const ctck_vocabulary *vocabulary, const char *text,
+                                            int32_t *labels, int64_t capacity, int64_t *count);
+
+/* A word starts with its first label's span, and ends with that of the one before `end_label`. */
+typedef struct ctck_word {
+    const char *text;
+    int64_t first_label, end_label;
+} ctck_word;
+
+/* The library allocates it, and a later release may add fields. */
+typedef struct ctck_transcript {
+    const char *text;
+    const ctck_word *words;
+    int64_t word_count;
+    /* The rest is from a decoder. The scores are in nats, and `lm_score` is not weighted. */
+    double score, acoustic_score, lm_score;
+    int64_t cut_short; /* Not 0: the labels stop inside a lexicon's word, which is left out. */
+} ctck_transcript;
+
+CTCK_API void ctck_transcript_destroy(ctck_transcript *transcript);
+
+/* `labels` is [L], of any integer type. Repeats are not merged. */
+CTCK_API ctck_status ctck_vocabulary_decode(const ctck_context *context,
+                                            const ctck_vocabulary *vocabulary,
+                                            const ctck_array *labels, ctck_transcript **transcript);
+
+/* A language model, a lexicon and hotwords, as a scorer for ctck_beam_search or a stream. In nats,
+ *
+ *   score = acoustic + lm_weight * lm + word_bonus * words
+ *           + unknown_penalty * (characters in words that the model lacks) + hotword weights,
+ *
+ * and without a model, acoustic + hotword weights. The last word and the end of the sentence are
+ * scored. An unknown word's lm term is <unk>'s, but no less than log10 -7. All three see a word
+ * without its outer punctuation.
+ */
+typedef struct ctck_decoder ctck_decoder;
+
+typedef enum ctck_lm_unit {
+    CTCK_LM_WORD = 0,
+    CTCK_LM_TOKEN = 1 /* Characters, pieces or phones. The model sees a space as |. */
+} ctck_lm_unit;
+
+/* A weight is at most 1e6 in size. */
+typedef struct ctck_decoder_options {
+    size_t size;
+    /* Entries that the vocabulary cannot spell are skipped. It is an error if they hold over half
+     * of the unigram probability. */
+    const ctck_ngram_model *lm;
+    int64_t lm_unit;               /* A ctck_lm_unit. */
+    const double *lm_weight;       /* Not negative. Null stands for 0.4. */
+    const double *word_bonus;      /* Null stands for 1. */
+    const double *unknown_penalty; /* Null stands for -0.75. */
+
+    /* The text of a file whose lines each start with a word. Only those words are allowed. Tokens
+     * after a word spell it. Of words that share a spelling, the model's favourite is taken, else
+     * the first. Words that cannot be spelled are skipped. It is an error if most lines are laid
+     * out otherwise. */
+    const char *lexicon;
+    size_t lexicon_bytes; /* Default: up to a zero byte. */
+
+    /* Phrases that earn their weight for each whole match. One that cannot be spelled is an error.
+     */
+    const char *const *hotwords;
+    int64_t hotword_count;
+    const double *hotword_weights; /* One for each. Null stands for 10 each. */
+} ctck_decoder_options;
+
+/* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
+CTCK_API ctck_status ctck_decoder_create(const ctck_context *context,
+                                         const ctck_decoder_options *options,
+                                         const ctck_vocabulary *vocabulary, ctck_decoder **decoder);
+CTCK_API void ctck_decoder_destroy(ctck_decoder *decoder);
+
+/* For ctck_search_options, with the vocabulary's blank. It lives as long as the decoder, and is
+ * null if that has nothing to add. Pass the search's scores through ctck_decoder_transcribe: they
+ * may hold guesses at unfinished words, or a penalty for stopping inside a lexicon's word. */
+CTCK_API const ctck_scorer *ctck_decoder_scorer(const ctck_decoder *decoder);
+
+/* The text, the words and the parts of the score of a hypothesis that the decoder's scorer found.
+ * `labels` is [L], of any integer type. `ended` is 0 if it is from ctck_beam_stream_best, and it is
+ * then scored as if the utterance ended there. */
+CTCK_API ctck_status ctck_decoder_transcribe(const ctck_context *context,
+                                             const ctck_decoder *decoder, const ctck_array *labels,
+                                             double score, int32_t ended,
+                                             ctck_transcript **transcript);
+
+/* ---- Classification ---------------------------------------------------------------------------
+ *
+ * Input is [N, C], and the stride of C is 1. No result depends on the number of threads.
+ *
+ * On a GPU, a bad label that lies on the device makes its row NaN, and the row counts as wrong.
+ */
+
+typedef struct ctck_classify_options {
+    size_t size;
+    /* A row with this label has loss 0 and gradient 0, and is not counted. Null stands for -1. In
+     * uint32 and uint64 labels, -1 is all ones. */
+    const int64_t *ignore_label;
+    /* Null stands for 1 in both. The first multiplies the gradient before it is rounded. The second
+     * is for CTCK_PROBS: the scores are it times p. */
+    const double *grad_scale, *input_scale;
+    int32_t kind;         /* A ctck_kind. */
+    int16_t softmax_grad; /* Not 0: the gradient is p - h for every kind. */
+    int16_t accumulate;   /* Not 0: add to `counts`, and do not replace them. */
+    /* On a GPU, either scale may be read from the device instead: [1], float32. An input scale
+     * there that is not finite and above 0 makes each counted row NaN. */
+    const ctck_array *device_grad_scale, *device_input_scale;
+} ctck_classify_options;
+
+/* -ln p of each row's label. With h the one-hot label, the gradient is softmax - h for logits, and
+ * -h for log-probabilities. For probabilities x = m p, the loss is ln m - ln(x + e) and the
+ * gradient -h / (x + e), where e is 2^-24 for float16 and otherwise the type's least normal number.
+ * A bad number makes its own row NaN.
+ *
+ *   scores  [N, C], any floating type.
+ *   labels  [N], any integer type.
+ *   loss    [N], float64 for float64 scores and otherwise float32.
+ *   grad    [N, C], any floating type: `scores` itself, or apart from them. May be null.
+ *   counts  [2], int64: the counted rows whose arg-max is the label, and all counted. May be null.
+ */
+CTCK_API ctck_status ctck_cross_entropy(const ctck_context *context,
+                                        const ctck_classify_options *options,
+                                        const ctck_array *scores, const ctck_array *labels,
+                                        const ctck_array *loss, const ctck_array *grad,
+                                        const ctck_array *counts);
+
+/* Half the sum of (x - h)^2, with the gradient x - h. The arguments are as above. */
+CTCK_API ctck_status ctck_sum_squared_loss(const ctck_context *context,
+                                           const ctck_classify_options *options,
+                                           const ctck_array *scores, const ctck_array *labels,
+                                           const ctck_array *loss, const ctck_array *grad,
+                                           const ctck_array *counts);
+
+/* The first of each row's largest, or smallest, values. Both take the first NaN, if there is one.
+ *
+ *   x        [N, C]: floating, uint8 (and so bool), or an integer type of 32 or 64 bits.
+ *   values   [N], of the same type. May be null.
+ *   indices  [N], int64.
+ */
+CTCK_API ctck_status ctck_argmax(const ctck_context *context, const ctck_array *x,
+                                 const ctck_array *values, const ctck_array *indices);
+CTCK_API ctck_status ctck_argmin(const ctck_context *context, const ctck_array *x,
+                                 const ctck_array *values, const ctck_array *indices);
+
+typedef struct ctck_topk_options {
+    size_t size;
+    int32_t smallest; /* Not 0: the k smallest. */
+    int32_t unsorted; /* Not 0: in any order. */
+} ctck_topk_options;
+
+/* Each row's k largest, best first. `values` and `indices` are [N, k], and otherwise as above.
+ * Equal values go to the lowest index first, and NaN is the largest value.
+ */
+CTCK_API ctck_status ctck_topk(const ctck_context *context, const ctck_topk_options *options,
+                               const ctck_array *x, const ctck_array *values,
+                               const ctck_array *indices);
+
+/* Counts the rows whose label is among ctck_topk's k. Of the options, it reads `ignore_label` and
+ * `accumulate`. */
+CTCK_API ctck_status ctck_accuracy(const ctck_context *context,
+                                   const ctck_classify_options *options, const ctck_array *scores,
+                                   const ctck_array *labels, int64_t k, const ctck_array *counts);
+
+/* The workspace that serves any of these on input of this type, with up to this C and k, for the
+ * context's threads. It serves a GPU too, where only labels from the host need any. */
+CTCK_API ctck_status ctck_classify_workspace(const ctck_context *context, int32_t type,
+                                             int64_t classes, int64_t k, size_t *bytes);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
