@@ -15,7 +15,7 @@ $(VENV)/ready: requirements-dev.txt
 	touch $@
 
 SOURCES := $(shell find include src cuda python/ext cmake -type f) CMakeLists.txt pyproject.toml
-MODULES := $(wildcard python/ctckit/*.py)
+MODULES := $(shell find python/ctckit -name "*.py")
 
 # An editable install: Python modules are used where they lie, but a new one has to be listed. The
 # CUDA back end has targets of its own, in make/cuda.mk.
@@ -61,8 +61,8 @@ test-portable: build
 clean:
 	rm -rf build $(VENV)
 
-C_FILES := $(shell find include src cuda python/ext tests examples \
-    -name '*.[ch]' -o -name '*.cu' -o -name '*.cpp')
+C_FILES := $(shell find include src cuda python/ext tests examples -path tests/release -prune -o \
+    \( -name "*.[ch]" -o -name "*.cu" -o -name "*.cpp" \) -print)
 
 $(VENV)/linters: $(VENV)/ready requirements-lint.txt
 	$(BIN)/pip install -q -r requirements-lint.txt

@@ -13,11 +13,11 @@ build/fuzz/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CMAKE_C_COMPILER_LAUNCHER) clang $(FUZZ_FLAGS) $(COVERAGE) -MMD -MP -c $< -o $@
 
--include $(wildcard build/fuzz/*/*/*.d)
+-include $(shell find build/fuzz -name "*.d" 2>/dev/null)
 
 # The kernels take minutes to instrument, so they come from `build-address`. They are
 # checked like the rest, but their branches do not guide the search.
-FUZZ_LIBRARY := $(call fuzz_objects,$(filter-out src/kernels/%,$(wildcard src/*/*.c)))
+FUZZ_LIBRARY := $(call fuzz_objects,$(filter-out src/kernels/%,$(shell find src -mindepth 2 -name "*.c")))
 build/fuzz/arpa: build/fuzz/tests/fuzz/arpa.o
 build/fuzz/operators: $(call fuzz_objects,$(filter-out %/arpa.c,$(wildcard tests/fuzz/*.c)) \
     tests/c/check.c)

@@ -1,7 +1,7 @@
 /* What this build is, and how it will run here. */
-#include "base/machine.h"
 #include "base/status.h"
 #include "device/gpu.h"
+#include "os/machine.h"
 #include "simd/isa.h"
 
 ctck_status ctck_get_info(ctck_info *info) {

@@ -6,14 +6,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 TABLE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
-LAYERS = re.findall(r"^\| `src/(\w+)/`", TABLE, re.MULTILINE)
+LAYERS = re.findall(r"^\| `src/([\w/]+)/`", TABLE, re.MULTILINE)
 
 
 def faults():
     for path in ROOT.glob("src/*/**/*.[ch]"):
-        own = path.relative_to(ROOT).parts[1]
-        allowed = LAYERS[: LAYERS.index(own) + 1] if own in LAYERS else []
-        for folder in re.findall(r'#include "(\w+)/', path.read_text("utf-8")):
+        own = next((it for it in LAYERS if path.is_relative_to(ROOT / "src" / it)), None)
+        allowed = LAYERS[: LAYERS.index(own) + 1] if own else []
+        for folder in re.findall(r'#include "([\w/]+)/', path.read_text("utf-8")):
             if folder not in allowed:
                 yield f"{path.relative_to(ROOT)} includes {folder}/, which is not above it"
 

@@ -1,11 +1,11 @@
 """Fast, exact operators for CTC models."""
 
+import sys
 from typing import Any
 
 from . import _core
-from ._align import WILDCARD, Alignment, align
-from ._align_text import align_text
-from ._classify import (
+from ._ops.align import WILDCARD, Alignment, align
+from ._ops.classify import (
     ClassificationResult,
     accuracy,
     argmax,
@@ -16,15 +16,16 @@ from ._classify import (
     sum_squared_loss,
     topk,
 )
-from ._decoder import Decoder, DecoderStream
-from ._formats import format_transcript
-from ._loss import LossResult, ctc_loss
-from ._ngram import NgramModel
-from ._plan import LossPlan, plan_ctc_loss
-from ._search import BeamStream, Hypothesis, beam_search, greedy
-from ._status import Status
-from ._transcript import Transcript, Word
-from ._vocabulary import Vocabulary
+from ._ops.loss import LossResult, ctc_loss
+from ._ops.plan import LossPlan, plan_ctc_loss
+from ._ops.search import BeamStream, Hypothesis, beam_search, greedy
+from ._ops.status import Status
+from ._text.align_text import align_text
+from ._text.decoder import Decoder, DecoderStream
+from ._text.formats import format_transcript
+from ._text.ngram import NgramModel
+from ._text.transcript import Transcript, Word
+from ._text.vocabulary import Vocabulary
 
 __all__ = [
     "WILDCARD",
@@ -59,6 +60,10 @@ __all__ = [
     "topk",
 ]
 __version__: str = _core.VERSION
+
+# The first release's pickles name its functions by the modules that held them.
+for _name in "align", "align_text", "classify", "decoder", "formats", "loss", "plan", "search":
+    sys.modules[f"{__name__}._{_name}"] = sys.modules[__name__]
 
 
 def info() -> dict[str, Any]:

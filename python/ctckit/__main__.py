@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from ._command_options import parser
-from ._files import write_whole
+from ._cli.options import parser
+from ._text.files import write_whole
 
 # As a shell reports a program that SIGINT or SIGPIPE ended.
 INTERRUPTED, PIPE_CLOSED = 130, 141

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._arrays import Described
+from ._interop.arrays import Described
 
 Arrays = tuple[Described | None, ...]
 """In the order of the C function's arguments, and then of its struct of outputs."""

@@ -1,6 +1,6 @@
 #include "bridge.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 /* Looking for signals takes the GIL, so it is done this seldom. */
 #define SECONDS_BETWEEN_CHECKS 0.1

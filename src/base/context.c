@@ -1,7 +1,6 @@
 #include "base/context.h"
 
 #include "base/arguments.h"
-#include "base/machine.h"
 #include "base/sizes.h"
 #include "base/status.h"
 
@@ -19,15 +18,4 @@ ctck_status ctck_poll(const ctck_context *context) {
     if (context->cancelled && context->cancelled(context->user))
         return FAIL(CTCK_ERROR_CANCELLED, "the call was cancelled");
     return CTCK_OK;
-}
-
-int64_t ctck_context_threads(const ctck_context *context) {
-    return context->threads ? context->threads : ctck_default_threads();
-}
-
-int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
-    double worth = seconds / 50e-6;
-    return worth < 2 ? 1
-                     : min64(ctck_context_threads(context),
-                             worth < MAX_THREADS ? (int64_t)worth : MAX_THREADS);
 }

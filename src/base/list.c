@@ -1,4 +1,4 @@
-#include "text/list.h"
+#include "base/list.h"
 
 #include <string.h>
 

@@ -29,14 +29,14 @@ typedef struct {
     ctck_row_verdict verdict;
 } long_row;
 
-static void measure_task(void *argument, int64_t piece, int64_t seat) {
-    (void)seat;
+static void measure_task(void *argument, int64_t piece, int64_t worker) {
+    (void)worker;
     long_row *r = argument;
     r->pieces[piece] = r->kernels->measure(&r->job, piece_at(r->job.classes, piece), r->label);
 }
 
-static void write_task(void *argument, int64_t piece, int64_t seat) {
-    (void)seat;
+static void write_task(void *argument, int64_t piece, int64_t worker) {
+    (void)worker;
     const long_row *r = argument;
     r->kernels->write(&r->job, piece_at(r->job.classes, piece), r->label, r->verdict);
 }
@@ -59,7 +59,7 @@ static double solve_long_row(const loss_call *call, const ctck_class_job *job, i
     return r.verdict.loss;
 }
 
-static void loss_task(void *argument, int64_t task, int64_t seat) {
+static void loss_task(void *argument, int64_t task, int64_t worker) {
     loss_call *call = argument;
     ctck_range rows = rows_of_task(&call->rows, task);
     ctck_class_job job = class_job_from(&call->job, rows.begin);
@@ -72,9 +72,10 @@ static void loss_task(void *argument, int64_t task, int64_t seat) {
     bool wide = call->loss->type == CTCK_FLOAT64;
     call->rows.counted += ctck_read_labels(&call->rows, rows, labels);
     if (!in_pieces(job.classes))
-        call->kernels->rows(
-            &job, (int)count, labels, &losses, bests,
-            call->rows.scratch ? call->rows.scratch + (size_t)seat * call->rows.seat_bytes : NULL);
+        call->kernels->rows(&job, (int)count, labels, &losses, bests,
+                            call->rows.scratch
+                                ? call->rows.scratch + (size_t)worker * call->rows.scratch_bytes
+                                : NULL);
     else if (wide)
         losses.wide[0] = solve_long_row(call, &job, labels[0], bests);
     else

@@ -6,6 +6,7 @@
 #include "base/context.h"
 #include "base/status.h"
 #include "classify/gpu.h"
+#include "os/machine.h"
 
 #define ROWS_BETWEEN_POLLS (MOST_TASK_ROWS << 12)
 
@@ -84,8 +85,8 @@ int64_t ctck_read_labels(const ctck_row_call *call, ctck_range rows, int32_t *la
     return counted;
 }
 
-size_t ctck_row_workspace(int64_t workers, size_t seat_bytes) {
-    return seat_bytes ? size_add(size_times(seat_bytes, workers), ALIGNMENT) : 0;
+size_t ctck_row_workspace(int64_t workers, size_t scratch_bytes) {
+    return scratch_bytes ? size_add(size_times(scratch_bytes, workers), ALIGNMENT) : 0;
 }
 
 typedef struct {
@@ -95,9 +96,9 @@ typedef struct {
     void *argument;
 } run;
 
-static void polled_task(void *argument, int64_t task, int64_t seat) {
+static void polled_task(void *argument, int64_t task, int64_t worker) {
     const run *r = argument;
-    r->task(r->argument, task, seat);
+    r->task(r->argument, task, worker);
     ctck_team_poll(r->call->team);
 }
 
@@ -107,7 +108,7 @@ static void lead(ctck_team *team, void *argument) {
     ctck_team_for(team, ceil_div(r->call->count, r->call->task_rows), r->workers, polled_task, r);
 }
 
-ctck_status ctck_run_rows(ctck_row_call *call, int64_t most_rows, size_t seat_bytes,
+ctck_status ctck_run_rows(ctck_row_call *call, int64_t most_rows, size_t scratch_bytes,
                           bool accumulate, ctck_task *task, void *argument) {
     double seconds = (double)call->count * (3e-9 + 0.3e-9 * (double)call->classes);
     int64_t workers = ctck_workers_worth(&call->context, seconds);
@@ -120,11 +121,11 @@ ctck_status ctck_run_rows(ctck_row_call *call, int64_t most_rows, size_t seat_by
     run r = {call, few_rows ? 1 : min64(workers, max64(call->count, 1)), task, argument};
 
     ctck_workspace workspace = {0};
-    if (seat_bytes)
-        TRY(ctck_acquire_workspace(&call->context, ctck_row_workspace(r.workers, seat_bytes),
+    if (scratch_bytes)
+        TRY(ctck_acquire_workspace(&call->context, ctck_row_workspace(r.workers, scratch_bytes),
                                    &workspace));
     call->scratch = workspace.base;
-    call->seat_bytes = seat_bytes;
+    call->scratch_bytes = scratch_bytes;
     ctck_status status = ctck_team_run(&call->context, r.workers * call->piece_workers, lead, &r);
     ctck_release_workspace(&call->context, workspace);
     for (int i = 0; i < 2 && call->counts && status == CTCK_OK; i++) {

@@ -5,7 +5,7 @@
 
 #include "base/workspace.h"
 #include "kernels/kernels.h"
-#include "thread/team.h"
+#include "os/team.h"
 
 #define MOST_TASK_ROWS 256
 
@@ -21,7 +21,7 @@ typedef struct {
     int64_t task_rows;
     int64_t piece_workers; /* Above 1, rows are taken one by one, and their pieces are shared. */
     char *scratch;
-    size_t seat_bytes;
+    size_t scratch_bytes;
 
     const ctck_array *counts;
     atomic_int_fast64_t correct, counted;
@@ -55,11 +55,11 @@ static inline ctck_range piece_at(int64_t classes, int64_t piece) {
                         piece + 1 < pieces_of(classes) ? (piece + 1) * PIECE_CLASSES : classes};
 }
 
-/* The workspace for this many workers, of which each needs `seat_bytes`. */
-size_t ctck_row_workspace(int64_t workers, size_t seat_bytes);
+/* The workspace for this many workers, of which each needs `scratch_bytes`. */
+size_t ctck_row_workspace(int64_t workers, size_t scratch_bytes);
 
 /* Runs `task` for each run of at most `most_rows`, and then writes the counts or adds to them. */
-ctck_status ctck_run_rows(ctck_row_call *call, int64_t most_rows, size_t seat_bytes,
+ctck_status ctck_run_rows(ctck_row_call *call, int64_t most_rows, size_t scratch_bytes,
                           bool accumulate, ctck_task *task, void *argument);
 
 /* A worker's scratch for a loss, and for a selection. */

@@ -53,8 +53,8 @@ static ctck_keyed list_from(const long_row *r, int64_t first) {
                         r->list.indices + first};
 }
 
-static void piece_task(void *argument, int64_t piece, int64_t seat) {
-    (void)seat;
+static void piece_task(void *argument, int64_t piece, int64_t worker) {
+    (void)worker;
     const long_row *r = argument;
     ctck_keyed list = list_from(r, piece * (PIECE_CLASSES + MAX_LANES));
     char *maxima =
@@ -83,7 +83,7 @@ static int64_t sift_in_pieces(const select_call *call, long_row *r) {
 static bool poll_team(void *team) { return ctck_team_poll(team); }
 
 /* Null after a cancel. */
-static const int32_t *select_along(const select_call *call, int64_t row, char *scratch) {
+static const int32_t *select_in_long_row(const select_call *call, int64_t row, char *scratch) {
     scratch_layout at = lay_out(call->job.classes, call->job.k, call->job.rows.type);
     long_row r = {call->kernels,
                   call->job,
@@ -150,7 +150,7 @@ static void report(select_call *call, selection s) {
     }
 }
 
-static void select_task(void *argument, int64_t task, int64_t seat) {
+static void select_task(void *argument, int64_t task, int64_t worker) {
     select_call *call = argument;
     ctck_range rows = rows_of_task(&call->rows, task);
     int64_t k = call->job.k;
@@ -164,8 +164,8 @@ static void select_task(void *argument, int64_t task, int64_t seat) {
         report(call, (selection){rows, {0, k}, found, round_up(length_of(rows), MAX_LANES)});
     } else {
         for (int64_t row = rows.begin; row < rows.end; row++) {
-            const int32_t *found =
-                select_along(call, row, call->rows.scratch + (size_t)seat * call->rows.seat_bytes);
+            const int32_t *found = select_in_long_row(
+                call, row, call->rows.scratch + (size_t)worker * call->rows.scratch_bytes);
             for (int64_t first = 0; first < k; first += RANKS_BETWEEN_POLLS) {
                 if (!found || (k > RANKS_BETWEEN_POLLS && ctck_team_poll(call->rows.team)))
                     return;

@@ -1,4 +1,4 @@
-#include "text/fit.h"
+#include "decoder/coverage.h"
 
 #include <string.h>
 
@@ -9,22 +9,24 @@ static double probability_of(const ctck_ngram_model *model, uint32_t word) {
     return exp(NATS_PER_LOG10 * ctck_ngram_word_at(model, word).unigram);
 }
 
-void ctck_count_entry(ctck_fit *fit, const ctck_ngram_model *model, uint32_t word, bool usable) {
+void ctck_count_entry(ctck_coverage *coverage, const ctck_ngram_model *model, uint32_t word,
+                      bool usable) {
     double probability = probability_of(model, word);
-    *(usable ? &fit->usable : &fit->skipped) += probability;
-    if (!usable && probability > fit->most && ctck_is_utf8(text_of_entry(model, word))) {
-        fit->most = probability;
-        fit->example = text_of_entry(model, word);
+    *(usable ? &coverage->usable : &coverage->skipped) += probability;
+    if (!usable && probability > coverage->most && ctck_is_utf8(text_of_entry(model, word))) {
+        coverage->most = probability;
+        coverage->example = text_of_entry(model, word);
     }
 }
 
-ctck_status ctck_check_fit(const ctck_fit *fit, const ctck_ngram_model *model, const char *unit) {
+ctck_status ctck_check_coverage(const ctck_coverage *coverage, const ctck_ngram_model *model,
+                                const char *unit) {
     const ctck_ngram_summary *summary = ctck_ngram_summary_of(model);
-    double total = fit->usable + fit->skipped + probability_of(model, summary->unknown) +
+    double total = coverage->usable + coverage->skipped + probability_of(model, summary->unknown) +
                    (summary->end == summary->unknown ? 0 : probability_of(model, summary->end));
-    if (fit->skipped == 0 || (fit->usable > 0 && fit->skipped <= total / 2))
+    if (coverage->skipped == 0 || (coverage->usable > 0 && coverage->skipped <= total / 2))
         return CTCK_OK;
-    ctck_text example = fit->example.begin ? fit->example : ctck_text_of("(not UTF-8)");
+    ctck_text example = coverage->example.begin ? coverage->example : ctck_text_of("(not UTF-8)");
     ctck_text rest = example;
     const char *need = "lm_unit=\"word\"";
     if (!strcmp(unit, "word"))
@@ -35,7 +37,7 @@ ctck_status ctck_check_fit(const ctck_fit *fit, const ctck_ngram_model *model, c
         "lm does not fit the vocabulary, which cannot spell entries such as \"%.*s\" as one "
         "%s: they hold %.0f%% of the unigram probability. Is the model in another script, "
         "or does it need %s?",
-        SHOWN(example), unit, 100 * fit->skipped / total, need);
+        SHOWN(example), unit, 100 * coverage->skipped / total, need);
 }
 
 /* Of an entry, less the digit that gives a phone's stress or tone. 3 stands for more, and for Han
@@ -73,9 +75,10 @@ static ctck_status check_entries_are_words(const ctck_ngram_model *model) {
 }
 
 ctck_status ctck_check_has_words(const ctck_ngram_model *model, const ctck_vocabulary *vocabulary) {
-    return vocabulary->bounds == BY_TOKEN ? CTCK_OK : check_entries_are_words(model);
+    return vocabulary->boundaries == BY_TOKEN ? CTCK_OK : check_entries_are_words(model);
 }
 
-ctck_status ctck_check_has_lexicon_words(const ctck_fit *fit, const ctck_ngram_model *model) {
-    return fit->usable > 9 * fit->skipped ? check_entries_are_words(model) : CTCK_OK;
+ctck_status ctck_check_has_lexicon_words(const ctck_coverage *coverage,
+                                         const ctck_ngram_model *model) {
+    return coverage->usable > 9 * coverage->skipped ? check_entries_are_words(model) : CTCK_OK;
 }

@@ -1,19 +1,21 @@
 /* Telling that a language model was made for another vocabulary. */
 #pragma once
 
-#include "text/weights.h"
+#include "decoder/weights.h"
 
 /* All zeros before the first entry. */
 typedef struct {
     double usable, skipped; /* Of unigram probability. */
     double most;            /* That of `example`. */
     ctck_text example;      /* The likeliest entry that was skipped. */
-} ctck_fit;
+} ctck_coverage;
 
-void ctck_count_entry(ctck_fit *fit, const ctck_ngram_model *model, uint32_t word, bool usable);
+void ctck_count_entry(ctck_coverage *coverage, const ctck_ngram_model *model, uint32_t word,
+                      bool usable);
 
 /* Fails if over half of the probability was skipped. `unit` is "word" or "token". */
-ctck_status ctck_check_fit(const ctck_fit *fit, const ctck_ngram_model *model, const char *unit);
+ctck_status ctck_check_coverage(const ctck_coverage *coverage, const ctck_ngram_model *model,
+                                const char *unit);
 
 /* Fails if a model that is to score words is plainly one of characters or of phones, unless each
  * token is a word. */
@@ -21,4 +23,5 @@ ctck_status ctck_check_has_words(const ctck_ngram_model *model, const ctck_vocab
 
 /* The same where a lexicon writes words of its own, so that tokens are not the words. It passes
  * letters that the vocabulary cannot spell: those are words, said in phones. */
-ctck_status ctck_check_has_lexicon_words(const ctck_fit *fit, const ctck_ngram_model *model);
+ctck_status ctck_check_has_lexicon_words(const ctck_coverage *coverage,
+                                         const ctck_ngram_model *model);

@@ -1,5 +1,5 @@
-/* The doors of a decoder: making one, and reading a hypothesis with it. */
-#include "text/decoder.h"
+/* The entry points of a decoder: making one, and reading a hypothesis with it. */
+#include "decoder/decoder.h"
 
 #include <inttypes.h>
 
@@ -37,13 +37,13 @@ static ctck_status read_options(ctck_decoder_options *ours, ctck_weights *weight
 }
 
 static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, ctck_speller *speller) {
-    d->reach = ctck_reach_of(d->vocabulary);
+    d->limits = ctck_label_limits_of(d->vocabulary);
     d->has_tokens = o->lm && o->lm_unit == CTCK_LM_TOKEN;
     d->has_words = o->lm && o->lm_unit == CTCK_LM_WORD;
     d->has_lexicon = o->lexicon != NULL;
     d->has_hotwords = o->hotword_count > 0;
     if (d->has_hotwords)
-        TRY(ctck_build_hotwords(&d->hotwords, speller, &d->reach, o->hotwords, o->hotword_weights,
+        TRY(ctck_build_hotwords(&d->hotwords, speller, &d->limits, o->hotwords, o->hotword_weights,
                                 o->hotword_count));
     if (d->has_tokens)
         TRY(ctck_build_token_model(&d->tokens, &d->context, d->vocabulary, &d->weights));
@@ -55,10 +55,10 @@ static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, ctck_sp
         TRY(ctck_build_lexicon(&d->lexicon, speller, file, d->has_words ? &d->words : NULL,
                                &d->weights));
     }
-    if (d->has_words && d->lexicon.marks.count)
-        TRY(ctck_check_has_lexicon_words(&d->words.fit, o->lm));
+    if (d->has_words && d->lexicon.symbols.count)
+        TRY(ctck_check_has_lexicon_words(&d->words.coverage, o->lm));
     if (d->has_words && !d->lexicon.reaches_further)
-        TRY(ctck_check_fit(&d->words.fit, o->lm, "word"));
+        TRY(ctck_check_coverage(&d->words.coverage, o->lm, "word"));
     if (d->has_lexicon) {
         ctck_free_word_model(&d->words, &d->context);
         d->has_words = false;
@@ -125,8 +125,8 @@ typedef struct {
 static ctck_status go_over_labels(replay *r) {
     const ctck_decoder *d = r->decoder;
     const ctck_context *context = r->speller.context;
-    /* Bytes that wait may add two marks to a label's. */
-    int64_t most_taken = d->lexicon.most_readings * (d->reach.marks + MOST_MARKS);
+    /* Bytes that wait may add two symbols to a label's. */
+    int64_t most_taken = d->lexicon.most_parses * (d->limits.symbols + MOST_SYMBOLS);
     r->state = ctck_allocate(context, d->scorer.state_bytes);
     if (!r->state)
         return NO_MEMORY_FOR_TEXT();
@@ -142,21 +142,21 @@ static ctck_status go_over_labels(replay *r) {
     if (!d->has_lexicon)
         return CTCK_OK;
     if (r->ending == -INFINITY) {
-        r->speller.marks.count = 0;
+        r->speller.symbols.count = 0;
         return CTCK_OK;
     }
-    return ctck_rewrite_marks(&d->lexicon, &r->account.reading, &r->account.trace, &r->speller,
-                              &r->account.lm);
+    return ctck_rewrite_symbols(&d->lexicon, &r->account.parse, &r->account.trace, &r->speller,
+                                &r->account.lm);
 }
 
 static ctck_status transcribe(replay *r, const ctck_array *labels, double score, bool ended,
                               ctck_transcript **transcript) {
     TRY(ctck_take_labels(&r->speller, labels));
-    TRY(ctck_mark_labels(&r->speller));
+    TRY(ctck_symbols_of_labels(&r->speller));
     TRY(go_over_labels(r));
     TRY(ctck_write_transcript(&r->speller, transcript));
     ctck_transcript *t = *transcript;
-    t->cut_short = is_inside_word(&r->account.reading) || r->ending == -INFINITY;
+    t->cut_short = is_inside_word(&r->account.parse) || r->ending == -INFINITY;
     t->score = ended ? score + (t->cut_short ? CUT_SHORT_PENALTY : 0) : score + r->ending;
     t->acoustic_score = (ended ? t->score - r->ending : score) - r->running;
     t->lm_score = r->account.lm;

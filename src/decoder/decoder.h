@@ -1,14 +1,14 @@
 /* A decoder: the parts of the score, and the state that each prefix keeps for them. */
 #pragma once
 
-#include "text/hotwords.h"
-#include "text/readings.h"
-#include "text/token_model.h"
+#include "decoder/hotwords.h"
+#include "decoder/parses.h"
+#include "decoder/token_model.h"
 
 struct ctck_decoder {
     ctck_context context; /* For its allocator. */
     const ctck_vocabulary *vocabulary;
-    ctck_reach reach;
+    ctck_label_limits limits;
     ctck_weights weights;
     /* A lexicon scores its own words, so it goes without `words`. */
     bool has_words, has_tokens, has_lexicon, has_hotwords;
@@ -19,7 +19,7 @@ struct ctck_decoder {
     ctck_scorer scorer;
 };
 
-/* With a lexicon, its readings follow. */
+/* With a lexicon, its parses follow. */
 typedef struct {
     _Alignas(8) ctck_ngram_state context;
     ctck_word_state word;
@@ -27,8 +27,8 @@ typedef struct {
     ctck_cursor cursor;
 } ctck_decoder_state;
 
-static inline ctck_readings *readings_of(const ctck_decoder_state *state) {
-    return (ctck_readings *)(state + 1);
+static inline ctck_parses *parses_of(const ctck_decoder_state *state) {
+    return (ctck_parses *)(state + 1);
 }
 
 /* Of a decoder whose parts are built. */
@@ -38,7 +38,7 @@ ctck_scorer ctck_scorer_for(ctck_decoder *decoder);
 typedef struct {
     double lm;
     ctck_trace trace;
-    ctck_reading reading; /* The last, with a lexicon. */
+    ctck_parse parse; /* The last, with a lexicon. */
 } ctck_account;
 
 /* Advances `state`, and returns the label's bonus. */

@@ -1,4 +1,4 @@
-#include "text/hotwords.h"
+#include "decoder/hotwords.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #define DEFAULT_WEIGHT 10.0
 
 /* With longer tokens than this, the search goes without a bound. */
-#define MOST_BOUNDED_MARKS 64
+#define MOST_BOUNDED_SYMBOLS 64
 
 /* A weight is lent in even steps, and in small ones: each loosens the bound of the node before. */
 #define LEAST_STEPS 8
@@ -16,9 +16,9 @@
 static double common_letters(int64_t phrases) { return 0.7 * gain(log((double)phrases / 100)); }
 
 static ctck_status descend(ctck_hotwords *hot, const ctck_context *context, int32_t *node,
-                           uint32_t symbol) {
+                           uint32_t key) {
     int32_t depth = hot->nodes.items[*node].depth + 1;
-    TRY(ctck_descend(&hot->trie, context, node, symbol));
+    TRY(ctck_descend(&hot->trie, context, node, key));
     if (*node == hot->nodes.count)
         TRY_APPEND(context, hot->nodes, (ctck_hot_node){.depth = depth});
     return CTCK_OK;
@@ -27,7 +27,7 @@ static ctck_status descend(ctck_hotwords *hot, const ctck_context *context, int3
 static ctck_status add_words(ctck_hotwords *hot, const ctck_speller *speller, int32_t *node) {
     for (ctck_passage rest = passage_of(speller), word; ctck_take_word(&rest, &word);) {
         for (; word.begin < word.end; word.begin++)
-            TRY(descend(hot, speller->context, node, word.begin->mark & CODE));
+            TRY(descend(hot, speller->context, node, word.begin->symbol & CODE));
         TRY(descend(hot, speller->context, node, ' '));
     }
     return CTCK_OK;
@@ -38,7 +38,7 @@ static ctck_status add_phrase(ctck_hotwords *hot, ctck_speller *speller, ctck_te
                               double weight, double common) {
     int32_t node = HOT_START.word;
     for (ctck_text rest = phrase; !is_empty(rest);) {
-        TRY(ctck_mark_word(speller, ctck_without_outer_punctuation(ctck_take_field(&rest))));
+        TRY(ctck_symbols_of_word(speller, ctck_without_outer_punctuation(ctck_take_field(&rest))));
         if (speller->stuck)
             return ctck_report_stuck(speller, "the hotword", phrase);
         TRY(add_words(hot, speller, &node));
@@ -74,20 +74,20 @@ static void link_fallbacks(ctck_hotwords *hot, const int32_t *order) {
     for (int64_t i = 2; i < hot->nodes.count; i++) {
         ctck_trie_node link = hot->trie.nodes.items[order[i]];
         ctck_hot_node *node = &nodes[order[i]];
-        node->fallback = next_hot_node(hot, nodes[link.parent].fallback, link.symbol);
+        node->fallback = next_hot_node(hot, nodes[link.parent].fallback, link.key);
         node->reward += nodes[node->fallback].reward;
         node->most[0] = node->most[1] = node->lent = larger(node->lent, nodes[node->fallback].lent);
     }
 }
 
-/* Widens each node's `most` by one mark, which leads to a child of it or of a fallback. */
+/* Widens each node's `most` by one symbol, which leads to a child of it or of a fallback. */
 static void look_further(ctck_hotwords *hot, const int32_t *order, double *stepped, bool can_end) {
     ctck_hot_node *nodes = hot->nodes.items;
     for (int64_t node = 0; node < hot->nodes.count; node++)
         stepped[node] = nodes[0].most[can_end];
     for (int64_t node = 1; node < hot->nodes.count; node++) {
         double *parent = &stepped[hot->trie.nodes.items[node].parent];
-        if (can_end || hot->trie.nodes.items[node].symbol != ' ')
+        if (can_end || hot->trie.nodes.items[node].key != ' ')
             *parent = larger(*parent, nodes[node].reward + nodes[node].most[can_end]);
     }
     for (int64_t i = 0; i < hot->nodes.count; i++) {
@@ -98,7 +98,7 @@ static void look_further(ctck_hotwords *hot, const int32_t *order, double *stepp
 }
 
 static ctck_status complete(ctck_hotwords *hot, const ctck_context *context,
-                            const ctck_reach *reach) {
+                            const ctck_label_limits *limits) {
     int64_t places = hot->nodes.count + 1;
     double *stepped =
         ctck_allocate(context, size_times(sizeof(double) + 2 * sizeof(int32_t), places));
@@ -108,17 +108,18 @@ static ctck_status complete(ctck_hotwords *hot, const ctck_context *context,
     order_by_depth(hot, order, order + places);
     link_fallbacks(hot, order);
     for (int can_end = 0; can_end < 2; can_end++) {
-        if (reach->marks > MOST_BOUNDED_MARKS)
+        if (limits->symbols > MOST_BOUNDED_SYMBOLS)
             hot->nodes.items[0].most[can_end] = INFINITY;
-        for (int64_t mark = 0; mark < min64(reach->marks, MOST_BOUNDED_MARKS); mark++)
+        for (int64_t symbol = 0; symbol < min64(limits->symbols, MOST_BOUNDED_SYMBOLS); symbol++)
             look_further(hot, order, stepped, can_end);
     }
     ctck_release(context, stepped);
     return CTCK_OK;
 }
 
-ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller, const ctck_reach *reach,
-                                const char *const *phrases, const double *weights, int64_t count) {
+ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
+                                const ctck_label_limits *limits, const char *const *phrases,
+                                const double *weights, int64_t count) {
     TRY(ctck_start_trie(&hot->trie, speller->context));
     TRY_APPEND(speller->context, hot->nodes, (ctck_hot_node){0});
     TRY(descend(hot, speller->context, &(int32_t){0}, ' '));
@@ -133,7 +134,7 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller, const
                         SHOWN(phrase), own, MAX_WEIGHT);
         TRY(add_phrase(hot, speller, phrase, own, common_letters(count)));
     }
-    return complete(hot, speller->context, reach);
+    return complete(hot, speller->context, limits);
 }
 
 void ctck_free_hotwords(ctck_hotwords *hot, const ctck_context *context) {

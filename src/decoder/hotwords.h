@@ -1,12 +1,12 @@
 /* Hotwords, as an Aho-Corasick automaton over words without their outer punctuation.
  *
- * A phrase is a bound, and then each word with a bound after it, so only whole words match. A begun
- * match is lent a share of its weight, which it gives back if it fails.
+ * A phrase is a boundary, and then each word with a boundary after it, so only whole words match. A
+ * begun match is lent a share of its weight, which it gives back if it fails.
  */
 #pragma once
 
+#include "decoder/weights.h"
 #include "text/speller.h"
-#include "text/weights.h"
 
 typedef struct {
     double reward; /* Of the phrases that end here. */
@@ -24,7 +24,7 @@ typedef struct {
 } ctck_hotwords;
 
 typedef struct {
-    int32_t word; /* The node of the last letter or bound. */
+    int32_t word; /* The node of the last letter or boundary. */
     int32_t
         node; /* The same with the punctuation since, or NO_NODE before a word's first letter. */
 } ctck_hot_state;
@@ -32,13 +32,14 @@ typedef struct {
 #define HOT_START ((ctck_hot_state){1, NO_NODE})
 
 /* `hot` starts zeroed, and is to be freed whatever happens.  `weights` may be null. */
-ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller, const ctck_reach *reach,
-                                const char *const *phrases, const double *weights, int64_t count);
+ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
+                                const ctck_label_limits *limits, const char *const *phrases,
+                                const double *weights, int64_t count);
 void ctck_free_hotwords(ctck_hotwords *hot, const ctck_context *context);
 
-static inline int32_t next_hot_node(const ctck_hotwords *hot, int32_t node, uint32_t symbol) {
+static inline int32_t next_hot_node(const ctck_hotwords *hot, int32_t node, uint32_t key) {
     for (;; node = hot->nodes.items[node].fallback) {
-        int32_t child = trie_child(&hot->trie, node, symbol);
+        int32_t child = trie_child(&hot->trie, node, key);
         if (child != NO_NODE || !node)
             return child == NO_NODE ? 0 : child;
     }
@@ -48,18 +49,18 @@ static inline double lent_to(const ctck_hotwords *hot, ctck_hot_state state) {
     return hot->nodes.items[state.word].lent;
 }
 
-/* The reward for one mark. */
+/* The reward for one symbol. */
 static inline double step_hotwords(const ctck_hotwords *hot, ctck_hot_state *state,
-                                   ctck_mark mark) {
+                                   ctck_symbol symbol) {
     bool begun = state->node != NO_NODE;
-    if (!begun && mark & (BOUND | PUNCTUATION))
+    if (!begun && symbol & (BOUNDARY | PUNCTUATION))
         return 0;
-    if (mark & BOUND) {
+    if (symbol & BOUNDARY) {
         *state = (ctck_hot_state){next_hot_node(hot, state->word, ' '), NO_NODE};
         return hot->nodes.items[state->word].reward;
     }
-    state->node = next_hot_node(hot, begun ? state->node : state->word, mark & CODE);
-    state->word = mark & PUNCTUATION ? state->word : state->node;
+    state->node = next_hot_node(hot, begun ? state->node : state->word, symbol & CODE);
+    state->word = symbol & PUNCTUATION ? state->word : state->node;
     return 0;
 }
 

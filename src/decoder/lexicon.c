@@ -1,8 +1,8 @@
-#include "text/lexicon.h"
+#include "decoder/lexicon.h"
 
 #include <inttypes.h>
 
-#include "text/lexicon_file.h"
+#include "decoder/lexicon_file.h"
 
 /* Of the places in one spelling where another word could start. */
 #define MAX_STARTS 1024
@@ -29,13 +29,13 @@ static uint32_t take_written(const builder *b, ctck_text *word) {
 static bool writes_itself(const builder *b) {
     ctck_text word = b->file.word;
     for (ctck_passage at = passage_of(b->speller); at.begin < at.end; at.begin++) {
-        ctck_mark mark = at.begin->mark;
-        if (mark & BOUND ? (mark & (SPACE | IMPLIED)) == SPACE && !is_empty(word)
-                         : is_empty(word) || take_written(b, &word) != (mark & CODE))
+        ctck_symbol symbol = at.begin->symbol;
+        if (symbol & BOUNDARY ? (symbol & (SPACE | IMPLIED)) == SPACE && !is_empty(word)
+                              : is_empty(word) || take_written(b, &word) != (symbol & CODE))
             return false;
     }
-    return is_empty(word) &&
-           (b->speller->vocabulary->bounds != BY_TOKEN || b->speller->marks.items[0].mark & ALONE);
+    return is_empty(word) && (b->speller->vocabulary->boundaries != BY_TOKEN ||
+                              b->speller->symbols.items[0].symbol & ALONE);
 }
 
 static ctck_term term_of_text(const builder *b, ctck_text word) {
@@ -49,7 +49,7 @@ static ctck_term term_of_text(const builder *b, ctck_text word) {
 static ctck_term term_of_passage(const builder *b, ctck_passage word) {
     int32_t node = 0, characters = (int32_t)(word.end - word.begin);
     for (; word.begin < word.end; word.begin++)
-        node = next_in_word(b->words, node, word.begin->mark);
+        node = next_in_word(b->words, node, word.begin->symbol);
     return term_at(b->words, b->weights, node, characters);
 }
 
@@ -72,40 +72,40 @@ static ctck_status add_terms(builder *b, bool respelled) {
     return CTCK_OK;
 }
 
-/* Puts the speller's marks into the trie, with `trim` less their outer punctuation. `node` is 0 if
- * nothing is left of them. */
+/* Puts the speller's symbols into the trie, with `trim` less their outer punctuation. `node` is 0
+ * if nothing is left of them. */
 static ctck_status add_spelling(builder *b, bool respelled, bool trim, int32_t *node) {
     ctck_lexicon *lexicon = b->lexicon;
     ctck_passage at = passage_of(b->speller);
     while (at.begin < at.end &&
-           (at.end[-1].mark & BOUND || (trim && may_be_outer(lexicon, at.end[-1].mark))))
+           (at.end[-1].symbol & BOUNDARY || (trim && may_be_outer(lexicon, at.end[-1].symbol))))
         at.end--;
     while (at.begin < at.end &&
-           (at.begin->mark & BOUND || (trim && may_be_outer(lexicon, at.begin->mark))))
+           (at.begin->symbol & BOUNDARY || (trim && may_be_outer(lexicon, at.begin->symbol))))
         at.begin++;
     int64_t starts = 1;
     for (*node = 0; at.begin < at.end; at.begin++) {
-        ctck_mark mark = at.begin->mark;
-        bool after_han = lexicon->trie.nodes.items[*node].symbol & ALONE;
-        starts += (mark & (BOUND | PUNCTUATION)) != 0;
-        if (!(mark & BOUND))
-            TRY(ctck_descend(&lexicon->trie, b->context, node, symbol_for(lexicon, mark)));
-        else if (mark & SPACE && respelled && !after_han)
+        ctck_symbol symbol = at.begin->symbol;
+        bool after_han = lexicon->trie.nodes.items[*node].key & ALONE;
+        starts += (symbol & (BOUNDARY | PUNCTUATION)) != 0;
+        if (!(symbol & BOUNDARY))
+            TRY(ctck_descend(&lexicon->trie, b->context, node, key_for(lexicon, symbol)));
+        else if (symbol & SPACE && respelled && !after_han)
             TRY(ctck_descend(&lexicon->trie, b->context, node, ' '));
     }
     if (starts > MAX_STARTS)
         return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " is past the limit of %d words",
                     b->file.line, MAX_STARTS);
-    /* One more reading is between words, and one in a word's last punctuation. */
-    lexicon->most_readings = max64(lexicon->most_readings, starts + 2);
+    /* One more parse is between words, and one in a word's last punctuation. */
+    lexicon->most_parses = max64(lexicon->most_parses, starts + 2);
     return CTCK_OK;
 }
 
 static ctck_status add_line(builder *b) {
     ctck_lexicon *lexicon = b->lexicon;
     ctck_text core = ctck_without_outer_punctuation(b->file.word);
-    TRY(b->file.spelled ? ctck_mark_labels(b->speller)
-                        : ctck_mark_word(b->speller, is_empty(core) ? b->file.word : core));
+    TRY(b->file.spelled ? ctck_symbols_of_labels(b->speller)
+                        : ctck_symbols_of_word(b->speller, is_empty(core) ? b->file.word : core));
     bool respelled = b->file.spelled && !writes_itself(b);
     int32_t node;
     TRY(add_spelling(b, respelled, !respelled && !is_empty(core), &node));
@@ -119,16 +119,16 @@ static ctck_status add_line(builder *b) {
     }
     ctck_entry entry = {.earlier = trie_value(&lexicon->trie, node),
                         .first_term = (int32_t)lexicon->terms.count,
-                        .first_mark = (int32_t)lexicon->marks.count};
+                        .first_symbol = (int32_t)lexicon->symbols.count};
     if (!respelled && entry.earlier != NO_VALUE &&
         !is_respelled(&lexicon->entries.items[entry.earlier]))
         return CTCK_OK;
     for (ctck_text word = b->file.word; respelled && !is_empty(word);)
-        TRY_APPEND(b->context, lexicon->marks, ctck_mark_of(take_written(b, &word), false));
+        TRY_APPEND(b->context, lexicon->symbols, ctck_symbol_of(take_written(b, &word), false));
     if (b->words)
         TRY(add_terms(b, respelled));
     entry.end_term = (int32_t)lexicon->terms.count;
-    entry.end_mark = (int32_t)lexicon->marks.count;
+    entry.end_symbol = (int32_t)lexicon->symbols.count;
     lexicon->trie.nodes.items[node].value = (int32_t)lexicon->entries.count;
     TRY_APPEND(b->context, lexicon->entries, entry);
     return CTCK_OK;
@@ -193,6 +193,6 @@ void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context) {
     ctck_free_trie(&lexicon->trie, context);
     ctck_release(context, lexicon->entries.items);
     ctck_release(context, lexicon->terms.items);
-    ctck_release(context, lexicon->marks.items);
+    ctck_release(context, lexicon->symbols.items);
     ctck_release(context, lexicon->ahead.items);
 }

@@ -1,22 +1,22 @@
 /* The words that a decoder may write, as a trie of their spellings. */
 #pragma once
 
-#include "text/word_model.h"
+#include "decoder/word_model.h"
 
 typedef struct {
-    int32_t earlier;              /* The entry before it with the same spelling, or NO_VALUE. */
-    int32_t first_term, end_term; /* What the model sees. */
-    int32_t first_mark, end_mark; /* Its text, unless that is just what the tokens write. */
+    int32_t earlier;                  /* The entry before it with the same spelling, or NO_VALUE. */
+    int32_t first_term, end_term;     /* What the model sees. */
+    int32_t first_symbol, end_symbol; /* Its text, unless that is just what the tokens write. */
 } ctck_entry;
 
 typedef struct {
     ctck_trie trie; /* From a spelling to the last entry with it. */
     LIST_OF(ctck_entry) entries;
     LIST_OF(ctck_term) terms;
-    LIST_OF(ctck_mark) marks;
+    LIST_OF(ctck_symbol) symbols;
     LIST_OF(float) ahead; /* By node: the best entry's score without a context. */
     double most;          /* No less than any entry's score, without the word bonus. */
-    int64_t most_readings;
+    int64_t most_parses;
     /* Spellings are of whole tokens, so that the phones N G are not NG. Otherwise they are of
      * characters, and match any segmentation. */
     bool by_tokens;
@@ -24,16 +24,16 @@ typedef struct {
 } ctck_lexicon;
 
 static inline bool is_respelled(const ctck_entry *entry) {
-    return entry->first_mark < entry->end_mark;
+    return entry->first_symbol < entry->end_symbol;
 }
 
 /* What a character is in the trie. A space between words is ' '. */
-static inline uint32_t symbol_for(const ctck_lexicon *lexicon, ctck_mark mark) {
-    return mark & (CODE | ALONE | (lexicon->by_tokens ? INNER : 0));
+static inline uint32_t key_for(const ctck_lexicon *lexicon, ctck_symbol symbol) {
+    return symbol & (CODE | ALONE | (lexicon->by_tokens ? INNER : 0));
 }
 
-static inline bool may_be_outer(const ctck_lexicon *lexicon, ctck_mark mark) {
-    return mark & PUNCTUATION && !(symbol_for(lexicon, mark) & INNER);
+static inline bool may_be_outer(const ctck_lexicon *lexicon, ctck_symbol symbol) {
+    return symbol & PUNCTUATION && !(key_for(lexicon, symbol) & INNER);
 }
 
 /* `lexicon` starts zeroed, and is to be freed whatever happens. `words` is null unless there is a

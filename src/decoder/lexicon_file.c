@@ -1,4 +1,4 @@
-#include "text/lexicon_file.h"
+#include "decoder/lexicon_file.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,27 +1,27 @@
-#include "text/readings.h"
+#include "decoder/parses.h"
 
-#define NO_READING ((ctck_reading){.score = -INFINITY})
+#define NO_PARSE ((ctck_parse){.score = -INFINITY})
 
-static void offer(ctck_reading *best, ctck_reading reading) {
-    if (reading.score > best->score)
-        *best = reading;
+static void offer(ctck_parse *best, ctck_parse parse) {
+    if (parse.score > best->score)
+        *best = parse;
 }
 
-/* Takes the entry at the reading's node: one that the model has, then its favourite, then the
+/* Takes the entry at the parse's node: one that the model has, then its favourite, then the
  * first. */
-static ctck_reading take_entry(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                               const ctck_reading *reading, ctck_trace *trace) {
-    ctck_reading best = NO_READING;
-    ctck_taken taken = {NO_VALUE, reading->begin, trace ? trace->position : 0, reading->history,
+static ctck_parse take_entry(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                             const ctck_parse *parse, ctck_trace *trace) {
+    ctck_parse best = NO_PARSE;
+    ctck_taken taken = {NO_VALUE, parse->begin, trace ? trace->position : 0, parse->history,
                         -INFINITY};
     bool best_known = false;
-    for (int32_t i = trie_value(&lexicon->trie, reading->node); i != NO_VALUE;
+    for (int32_t i = trie_value(&lexicon->trie, parse->node); i != NO_VALUE;
          i = lexicon->entries.items[i].earlier) {
         const ctck_entry *entry = &lexicon->entries.items[i];
-        ctck_reading after = {.score = reading->score, .context = reading->context, .history = 1};
+        ctck_parse after = {.score = parse->score, .context = parse->context, .history = 1};
         double lm = 0;
         bool known = true;
-        after.score += weights->word_bonus * (is_respelled(entry) ? 1 : reading->begun);
+        after.score += weights->word_bonus * (is_respelled(entry) ? 1 : parse->begun);
         for (int32_t term = entry->first_term; term < entry->end_term; term++) {
             after.score += charge(weights, &after.context, lexicon->terms.items[term], &lm);
             known &= lexicon->terms.items[term].word != weights->unknown;
@@ -40,86 +40,86 @@ static ctck_reading take_entry(const ctck_lexicon *lexicon, const ctck_weights *
     return best;
 }
 
-/* The reading after a bound, if that ends its word. */
-static ctck_reading end_word(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                             ctck_reading reading, ctck_trace *trace) {
-    if (reading.node > 0)
-        return take_entry(lexicon, weights, &reading, trace);
-    reading.score += weights->word_bonus * reading.begun;
-    reading.node = reading.begun = 0;
-    return reading;
+/* The parse after a boundary, if that ends its word. */
+static ctck_parse end_word(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                           ctck_parse parse, ctck_trace *trace) {
+    if (parse.node > 0)
+        return take_entry(lexicon, weights, &parse, trace);
+    parse.score += weights->word_bonus * parse.begun;
+    parse.node = parse.begun = 0;
+    return parse;
 }
 
-/* The node after a bound, if the entry goes on. */
-static int32_t cross_bound(const ctck_lexicon *lexicon, int32_t node, ctck_mark mark) {
+/* The node after a boundary, if the entry goes on. */
+static int32_t cross_boundary(const ctck_lexicon *lexicon, int32_t node, ctck_symbol symbol) {
     if (node <= 0 || !lexicon->trie.nodes.items[node].children)
         return NO_NODE;
-    bool unwritten = mark & JOINT || lexicon->trie.nodes.items[node].symbol & ALONE;
+    bool unwritten = symbol & JOINT || lexicon->trie.nodes.items[node].key & ALONE;
     return unwritten ? node : trie_child(&lexicon->trie, node, ' ');
 }
 
-void ctck_step_readings(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                        ctck_readings *readings, ctck_mark mark, ctck_trace *trace) {
-    ctck_reading between = NO_READING, after = NO_READING;
+void ctck_step_parses(const ctck_lexicon *lexicon, const ctck_weights *weights, ctck_parses *parses,
+                      ctck_symbol symbol, ctck_trace *trace) {
+    ctck_parse between = NO_PARSE, after = NO_PARSE;
     int64_t count = 0;
-    for (int64_t i = 0; i < readings->count; i++) {
-        ctck_reading reading = readings->items[i];
-        if (mark & BOUND) {
+    for (int64_t i = 0; i < parses->count; i++) {
+        ctck_parse parse = parses->items[i];
+        if (symbol & BOUNDARY) {
             /* Before a joint, punctuation belongs to what follows. Before a space it is a word. */
-            if (mark & JOINT || !is_in_first_punctuation(&reading))
-                offer(&between, end_word(lexicon, weights, reading, trace));
-            reading.node = cross_bound(lexicon, reading.node, mark);
+            if (symbol & JOINT || !is_in_first_punctuation(&parse))
+                offer(&between, end_word(lexicon, weights, parse, trace));
+            parse.node = cross_boundary(lexicon, parse.node, symbol);
         } else {
-            reading.begun += (mark & BEGINS) != 0;
-            if (!reading.node && trace)
-                reading.begin = trace->position;
-            if (may_be_outer(lexicon, mark) && !reading.node)
-                offer(&between, reading);
-            else if (may_be_outer(lexicon, mark) && !(mark & BEGINS))
-                offer(&after, end_word(lexicon, weights, reading, trace));
-            reading.node = reading.node < 0 ? NO_NODE
-                                            : trie_child(&lexicon->trie, reading.node,
-                                                         symbol_for(lexicon, mark));
+            parse.begun += (symbol & BEGINS) != 0;
+            if (!parse.node && trace)
+                parse.begin = trace->position;
+            if (may_be_outer(lexicon, symbol) && !parse.node)
+                offer(&between, parse);
+            else if (may_be_outer(lexicon, symbol) && !(symbol & BEGINS))
+                offer(&after, end_word(lexicon, weights, parse, trace));
+            parse.node = parse.node < 0
+                             ? NO_NODE
+                             : trie_child(&lexicon->trie, parse.node, key_for(lexicon, symbol));
         }
-        if (reading.node != NO_NODE)
-            readings->items[count++] = reading;
+        if (parse.node != NO_NODE)
+            parses->items[count++] = parse;
     }
     after.node = IN_LAST_PUNCTUATION;
     if (after.score > -INFINITY)
-        readings->items[count++] = after;
+        parses->items[count++] = after;
     if (between.score > -INFINITY)
-        readings->items[count++] = between;
-    readings->count = count;
+        parses->items[count++] = between;
+    parses->count = count;
 }
 
 static double look_ahead(const ctck_lexicon *lexicon, const ctck_weights *weights, int32_t node) {
     return lexicon->ahead.items[node] + weights->word_bonus;
 }
 
-double ctck_settle_readings(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                            ctck_readings *readings) {
+double ctck_settle_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                          ctck_parses *parses) {
     double best = -INFINITY;
-    for (int64_t i = 0; i < readings->count; i++) {
-        const ctck_reading *r = &readings->items[i];
+    for (int64_t i = 0; i < parses->count; i++) {
+        const ctck_parse *r = &parses->items[i];
         best = larger(best, r->score + (r->node > 0 ? look_ahead(lexicon, weights, r->node) : 0));
     }
-    for (int64_t i = 0; i < readings->count; i++)
-        readings->items[i].score -= best;
+    for (int64_t i = 0; i < parses->count; i++)
+        parses->items[i].score -= best;
     return best;
 }
 
-double ctck_bound_readings(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                           const ctck_reach *reach, const ctck_readings *readings, bool can_end) {
+double ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                         const ctck_label_limits *limits, const ctck_parses *parses, bool can_end) {
     double bound = -INFINITY;
-    for (int64_t i = 0; i < readings->count; i++) {
-        const ctck_reading *r = &readings->items[i];
+    for (int64_t i = 0; i < parses->count; i++) {
+        const ctck_parse *r = &parses->items[i];
         double most = r->node > 0 ? -INFINITY : 0;
         if (r->node >= 0)
             most = larger(most, look_ahead(lexicon, weights, r->node));
         /* Any label may end an entry, as punctuation does. */
-        if (reach->marks > 1) {
-            most = lexicon->most * (double)(reach->marks + 1) +
-                   gain(weights->word_bonus) * (double)(r->begun + reach->words);
+        if (limits->symbols > 1) {
+            most = lexicon->most * (double)(limits->symbols + 1) +
+                   gain(weights->word_bonus) * (double)(r->begun + limits->words);
         } else if (can_end || r->node > 0) {
             most = larger(most, end_word(lexicon, weights, *r, NULL).score - r->score);
         }
@@ -128,14 +128,14 @@ double ctck_bound_readings(const ctck_lexicon *lexicon, const ctck_weights *weig
     return bound;
 }
 
-ctck_reading ctck_last_reading(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                               const ctck_readings *readings, ctck_trace *trace) {
-    ctck_reading whole = NO_READING, cut = NO_READING;
-    for (int64_t i = 0; i < readings->count; i++) {
-        if (!is_in_first_punctuation(&readings->items[i]))
-            offer(&whole, end_word(lexicon, weights, readings->items[i], trace));
-        if (readings->items[i].history)
-            offer(&cut, readings->items[i]);
+ctck_parse ctck_last_parse(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                           const ctck_parses *parses, ctck_trace *trace) {
+    ctck_parse whole = NO_PARSE, cut = NO_PARSE;
+    for (int64_t i = 0; i < parses->count; i++) {
+        if (!is_in_first_punctuation(&parses->items[i]))
+            offer(&whole, end_word(lexicon, weights, parses->items[i], trace));
+        if (parses->items[i].history)
+            offer(&cut, parses->items[i]);
     }
     return whole.score > -INFINITY ? whole : cut;
 }

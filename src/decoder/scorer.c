@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "text/decoder.h"
+#include "decoder/decoder.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -16,18 +16,19 @@ static void start(void *user, void *memory) {
     if (d->weights.model)
         state->context = ctck_ngram_summary_of(d->weights.model)->start;
     if (d->has_lexicon) {
-        readings_of(state)->count = 1;
-        readings_of(state)->items[0] = (ctck_reading){.context = state->context};
+        parses_of(state)->count = 1;
+        parses_of(state)->items[0] = (ctck_parse){.context = state->context};
     }
 }
 
-/* The bonus for one mark, but for a lexicon's part. */
-INLINE double step(const ctck_decoder *d, ctck_decoder_state *state, ctck_mark mark, double *lm) {
-    double bonus = mark & BEGINS && !d->has_lexicon ? d->weights.word_bonus : 0;
+/* The bonus for one symbol, but for a lexicon's part. */
+INLINE double step(const ctck_decoder *d, ctck_decoder_state *state, ctck_symbol symbol,
+                   double *lm) {
+    double bonus = symbol & BEGINS && !d->has_lexicon ? d->weights.word_bonus : 0;
     if (d->has_words)
-        bonus += step_word(&d->words, &d->weights, &state->word, &state->context, mark, lm);
+        bonus += step_word(&d->words, &d->weights, &state->word, &state->context, symbol, lm);
     if (d->has_hotwords)
-        bonus += step_hotwords(&d->hotwords, &state->hot, mark);
+        bonus += step_hotwords(&d->hotwords, &state->hot, symbol);
     return bonus;
 }
 
@@ -38,13 +39,14 @@ INLINE double lent(const ctck_decoder *d, const ctck_decoder_state *state) {
 INLINE double advance(const ctck_decoder *d, ctck_decoder_state *state, int32_t label, double *lm,
                       ctck_trace *trace) {
     double bonus = -lent(d, state);
-    for (ctck_marks token = marks_of(d->vocabulary, label); token.begin < token.end;
+    for (ctck_symbols token = symbols_of(d->vocabulary, label); token.begin < token.end;
          token.begin++) {
-        ctck_mark marks[MOST_MARKS];
-        for (int i = 0, count = read_mark(&state->cursor, *token.begin, marks); i < count; i++) {
-            bonus += step(d, state, marks[i], lm);
+        ctck_symbol symbols[MOST_SYMBOLS];
+        for (int i = 0, count = read_symbol(&state->cursor, *token.begin, symbols); i < count;
+             i++) {
+            bonus += step(d, state, symbols[i], lm);
             if (d->has_lexicon)
-                ctck_step_readings(&d->lexicon, &d->weights, readings_of(state), marks[i], trace);
+                ctck_step_parses(&d->lexicon, &d->weights, parses_of(state), symbols[i], trace);
             if (trace)
                 trace->position++;
         }
@@ -52,7 +54,7 @@ INLINE double advance(const ctck_decoder *d, ctck_decoder_state *state, int32_t 
     if (d->has_tokens && d->tokens.terms.items[label].word != NOT_SEEN)
         bonus += charge(&d->weights, &state->context, d->tokens.terms.items[label], lm);
     if (d->has_lexicon)
-        bonus += ctck_settle_readings(&d->lexicon, &d->weights, readings_of(state));
+        bonus += ctck_settle_parses(&d->lexicon, &d->weights, parses_of(state));
     return bonus + lent(d, state);
 }
 
@@ -70,23 +72,23 @@ static double extend(void *user, const void *memory, int32_t label, void *next) 
         return -INFINITY;
     *(ctck_decoder_state *)next = *state;
     if (d->has_lexicon)
-        memcpy(readings_of(next), readings_of(state),
-               sizeof(ctck_readings) + (size_t)readings_of(state)->count * sizeof(ctck_reading));
+        memcpy(parses_of(next), parses_of(state),
+               sizeof(ctck_parses) + (size_t)parses_of(state)->count * sizeof(ctck_parse));
     return advance(d, next, label, &(double){0}, NULL);
 }
 
 static double end(const ctck_decoder *d, const ctck_decoder_state *before, double *lm,
-                  ctck_trace *trace, ctck_reading *reading) {
+                  ctck_trace *trace, ctck_parse *parse) {
     ctck_decoder_state state = *before;
-    ctck_mark marks[MOST_MARKS];
+    ctck_symbol symbols[MOST_SYMBOLS];
     double bonus = -lent(d, &state);
-    for (int i = 0, count = read_mark(&state.cursor, LAST_MARK, marks); i < count; i++)
-        bonus += step(d, &state, marks[i], lm);
+    for (int i = 0, count = read_symbol(&state.cursor, LAST_SYMBOL, symbols); i < count; i++)
+        bonus += step(d, &state, symbols[i], lm);
     if (d->has_lexicon) {
-        *reading = ctck_last_reading(&d->lexicon, &d->weights, readings_of(before), trace);
+        *parse = ctck_last_parse(&d->lexicon, &d->weights, parses_of(before), trace);
         /* Half a character is in no word. */
-        bonus += before->cursor.count ? -INFINITY : reading->score;
-        state.context = d->has_tokens ? state.context : reading->context;
+        bonus += before->cursor.count ? -INFINITY : parse->score;
+        state.context = d->has_tokens ? state.context : parse->context;
     }
     if (d->weights.model) {
         ctck_term term = {ctck_ngram_summary_of(d->weights.model)->end, 0};
@@ -97,13 +99,13 @@ static double end(const ctck_decoder *d, const ctck_decoder_state *before, doubl
 
 double ctck_account_for_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
                             ctck_account *account) {
-    return end(decoder, state, &account->lm, &account->trace, &account->reading);
+    return end(decoder, state, &account->lm, &account->trace, &account->parse);
 }
 
 static double finish(void *user, const void *state) {
-    ctck_reading reading = {0};
-    double bonus = end(user, state, &(double){0}, NULL, &reading);
-    return bonus - (is_inside_word(&reading) ? CUT_SHORT_PENALTY : 0);
+    ctck_parse parse = {0};
+    double bonus = end(user, state, &(double){0}, NULL, &parse);
+    return bonus - (is_inside_word(&parse) ? CUT_SHORT_PENALTY : 0);
 }
 
 INLINE double bound_for(const ctck_decoder *d, const ctck_decoder_state *state, bool can_end) {
@@ -111,12 +113,11 @@ INLINE double bound_for(const ctck_decoder *d, const ctck_decoder_state *state, 
         return INFINITY;
     double most = d->tokens.bound;
     if (d->has_lexicon)
-        most +=
-            ctck_bound_readings(&d->lexicon, &d->weights, &d->reach, readings_of(state), can_end);
-    else if (state->cursor.after != IN_WORD || (can_end && d->reach.begins_within))
-        most += gain(d->weights.word_bonus) * (double)d->reach.words;
+        most += ctck_bound_parses(&d->lexicon, &d->weights, &d->limits, parses_of(state), can_end);
+    else if (state->cursor.after != IN_WORD || (can_end && d->limits.begins_within))
+        most += gain(d->weights.word_bonus) * (double)d->limits.words;
     if (d->has_words)
-        most += ctck_bound_word(&d->words, &d->weights, &d->reach, &state->word, state->context,
+        most += ctck_bound_word(&d->words, &d->weights, &d->limits, &state->word, state->context,
                                 can_end);
     if (d->has_hotwords)
         most += bound_hotwords(&d->hotwords, state->hot, can_end);
@@ -134,7 +135,7 @@ static int is_apart(void *user, int32_t label) {
 ctck_scorer ctck_scorer_for(ctck_decoder *decoder) {
     size_t bytes = sizeof(ctck_decoder_state);
     if (decoder->has_lexicon)
-        bytes += sizeof(ctck_readings) + decoder->lexicon.most_readings * sizeof(ctck_reading);
+        bytes += sizeof(ctck_parses) + decoder->lexicon.most_parses * sizeof(ctck_parse);
     return (ctck_scorer){.size = sizeof(ctck_scorer),
                          .user = decoder,
                          .state_bytes = bytes,

@@ -1,8 +1,8 @@
-#include "text/token_model.h"
+#include "decoder/token_model.h"
 
 #include <string.h>
 
-#include "text/fit.h"
+#include "decoder/coverage.h"
 
 typedef struct {
     const ctck_context *context;
@@ -28,22 +28,22 @@ static ctck_status find(builder *b, ctck_text token, uint32_t *word) {
 }
 
 static ctck_status find_term(builder *b, int64_t class, ctck_term *term) {
-    ctck_marks marks = marks_of(b->vocabulary, class);
+    ctck_symbols symbols = symbols_of(b->vocabulary, class);
     ctck_text text = text_of_token(b->vocabulary, class);
     uint32_t unknown = b->weights->unknown;
     *term = (ctck_term){NOT_SEEN, 0};
-    if (marks.begin == marks.end)
+    if (symbols.begin == symbols.end)
         return CTCK_OK;
     bool has_letters = false;
-    for (; marks.begin < marks.end; marks.begin++) {
-        bool written = *marks.begin & BYTE || !(*marks.begin & BOUND);
+    for (; symbols.begin < symbols.end; symbols.begin++) {
+        bool written = *symbols.begin & BYTE || !(*symbols.begin & BOUNDARY);
         term->characters += written;
-        has_letters |= written && !(*marks.begin & PUNCTUATION);
+        has_letters |= written && !(*symbols.begin & PUNCTUATION);
     }
     term->word = term->characters ? unknown : ctck_ngram_find(b->weights->model, "|", 1);
     /* Beside a delimiter, a | is text, and the model's is the space. */
-    if (term->word == unknown &&
-        (!term->characters || b->vocabulary->bounds == BY_TOKEN || strcmp(text.begin, "|") != 0))
+    if (term->word == unknown && (!term->characters || b->vocabulary->boundaries == BY_TOKEN ||
+                                  strcmp(text.begin, "|") != 0))
         TRY(find(b, text, &term->word));
     /* A model without spaces or punctuation is not to make the search drop them. */
     if (term->word == unknown && !has_letters)
@@ -65,11 +65,11 @@ static ctck_status build(builder *b, ctck_token_model *tokens) {
             tokens->bound = larger(tokens->bound, weigh_alone(b->weights, term, true));
         }
     }
-    ctck_fit fit = {0};
+    ctck_coverage coverage = {0};
     for (uint32_t word = 0; word < words; word++)
         if (is_entry(model, word))
-            ctck_count_entry(&fit, model, word, b->used.items[word]);
-    return ctck_check_fit(&fit, model, "token");
+            ctck_count_entry(&coverage, model, word, b->used.items[word]);
+    return ctck_check_coverage(&coverage, model, "token");
 }
 
 ctck_status ctck_build_token_model(ctck_token_model *tokens, const ctck_context *context,

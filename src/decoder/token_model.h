@@ -1,7 +1,7 @@
 /* A language model over the tokens themselves. */
 #pragma once
 
-#include "text/weights.h"
+#include "decoder/weights.h"
 
 #define NOT_SEEN UINT32_MAX
 

@@ -1,8 +1,8 @@
 /* What a word adds to a score. */
 #pragma once
 
+#include "decoder/label_limits.h"
 #include "lm/ngram.h"
-#include "text/reach.h"
 
 #define NATS_PER_LOG10 2.302585092994045684
 #define LEAST_UNKNOWN_LOG10 (-7.0)

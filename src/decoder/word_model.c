@@ -1,4 +1,4 @@
-#include "text/word_model.h"
+#include "decoder/word_model.h"
 
 static bool has_one_case(const ctck_ngram_model *model) {
     bool has_upper = false, has_lower = false;
@@ -33,11 +33,11 @@ static ctck_status insert(ctck_word_model *words, const ctck_speller *speller,
 static ctck_status add_entry(ctck_word_model *words, ctck_speller *speller,
                              const ctck_ngram_model *model, uint32_t word, bool whole) {
     ctck_text text = text_of_entry(model, word);
-    TRY(ctck_mark_word(speller, text));
+    TRY(ctck_symbols_of_word(speller, text));
     int64_t begun = 0;
-    for (int64_t i = 0; i < speller->marks.count; i++)
-        begun += (speller->marks.items[i].mark & BEGINS) != 0;
-    ctck_count_entry(&words->fit, model, word, begun == 1);
+    for (int64_t i = 0; i < speller->symbols.count; i++)
+        begun += (speller->symbols.items[i].symbol & BEGINS) != 0;
+    ctck_count_entry(&words->coverage, model, word, begun == 1);
     bool bare = bytes_of(ctck_without_outer_punctuation(text)) == bytes_of(text);
     return bare && (whole || begun == 1) ? insert(words, speller, model, word) : CTCK_OK;
 }
@@ -83,24 +83,25 @@ void ctck_free_word_model(ctck_word_model *words, const ctck_context *context) {
 }
 
 double ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
-                       const ctck_reach *reach, const ctck_word_state *state,
+                       const ctck_label_limits *limits, const ctck_word_state *state,
                        ctck_ngram_state context, bool can_end) {
     double bound = 0, penalty = weights->unknown_penalty;
     if (state->word > 0) {
         /* It stays in the trie, which never gains, or becomes unknown, or ends. */
         double most = words->most_unknown + penalty * state->characters;
         int32_t word = trie_value(&words->trie, state->word);
-        if (can_end && reach->ends_within) {
+        if (can_end && limits->ends_within) {
             most = words->most + gain(penalty) * state->characters;
         } else if (can_end && word != NO_VALUE) {
             /* Asking the model pays only where many labels end a word. */
             ctck_term term = {(uint32_t)word, 0};
-            most = larger(most, reach->begins_within ? charge(weights, &context, term, &(double){0})
-                                                     : weigh_alone(weights, term, true));
+            most =
+                larger(most, limits->begins_within ? charge(weights, &context, term, &(double){0})
+                                                   : weigh_alone(weights, term, true));
         }
         bound = gain(most - words->ahead.items[state->word]);
     }
-    if (!state->word || (can_end && reach->begins_within))
-        bound += gain(words->most) * (double)(reach->words + 1);
-    return bound + gain(penalty) * (double)(state->punctuation + reach->marks);
+    if (!state->word || (can_end && limits->begins_within))
+        bound += gain(words->most) * (double)(limits->words + 1);
+    return bound + gain(penalty) * (double)(state->punctuation + limits->symbols);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "text/fit.h"
+#include "decoder/coverage.h"
 #include "text/speller.h"
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     bool folds;           /* The model has one letter case, and so ignores it. */
     double most;          /* No less than any word's weighed score, without a penalty. */
     double most_unknown;  /* The same for an unknown word. */
-    ctck_fit fit;
+    ctck_coverage coverage;
 } ctck_word_model;
 
 typedef struct {
@@ -29,8 +29,8 @@ ctck_status ctck_build_word_model(ctck_word_model *words, ctck_speller *speller,
                                   const ctck_weights *weights, bool whole);
 void ctck_free_word_model(ctck_word_model *words, const ctck_context *context);
 
-static inline int32_t next_in_word(const ctck_word_model *words, int32_t node, ctck_mark mark) {
-    uint32_t code = mark & CODE;
+static inline int32_t next_in_word(const ctck_word_model *words, int32_t node, ctck_symbol symbol) {
+    uint32_t code = symbol & CODE;
     if (words->folds && code - 'a' >= 26)
         code = code - 'A' < 26 ? code + 32 : ctck_to_lower(code);
     return trie_child(&words->trie, node, code);
@@ -42,22 +42,22 @@ static inline ctck_term term_at(const ctck_word_model *words, const ctck_weights
     return (ctck_term){word == NO_VALUE ? weights->unknown : (uint32_t)word, characters};
 }
 
-/* The bonus for one mark, without the word bonus. */
+/* The bonus for one symbol, without the word bonus. */
 static inline double step_word(const ctck_word_model *words, const ctck_weights *weights,
-                               ctck_word_state *state, ctck_ngram_state *context, ctck_mark mark,
-                               double *lm) {
+                               ctck_word_state *state, ctck_ngram_state *context,
+                               ctck_symbol symbol, double *lm) {
     int32_t before = state->word;
-    if (mark & BOUND) {
+    if (symbol & BOUNDARY) {
         ctck_term term = term_at(words, weights, before, state->characters);
         *state = (ctck_word_state){0};
         return before > 0 ? charge(weights, context, term, lm) - words->ahead.items[before] : 0;
     }
-    if (mark & PUNCTUATION) {
-        state->node = before ? next_in_word(words, state->node, mark) : 0;
+    if (symbol & PUNCTUATION) {
+        state->node = before ? next_in_word(words, state->node, symbol) : 0;
         state->punctuation += before != 0;
         return 0;
     }
-    int32_t added = state->punctuation + 1, node = next_in_word(words, state->node, mark);
+    int32_t added = state->punctuation + 1, node = next_in_word(words, state->node, symbol);
     *state = (ctck_word_state){node, node, state->characters + added, 0};
     if (before == NO_NODE)
         return weights->unknown_penalty * added;
@@ -70,5 +70,5 @@ static inline double step_word(const ctck_word_model *words, const ctck_weights 
 /* No less than the bonus, without the word bonus, of any label that can end a word, or of any that
  * cannot. */
 double ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
-                       const ctck_reach *reach, const ctck_word_state *state,
+                       const ctck_label_limits *limits, const ctck_word_state *state,
                        ctck_ngram_state context, bool can_end);

@@ -1,6 +1,6 @@
 /* Cross entropy and sum squared, each with its gradient and its best class from the same pass. */
-#include "kernels/along.h"
 #include "kernels/log.h"
+#include "kernels/long_rows.h"
 
 typedef struct {
     vreal loss, scale, at_label;
@@ -37,13 +37,13 @@ INLINE verdicts judge_lanes(const ctck_class_job *job, vreal x, vreal top, vreal
 
 /* ---- Few classes ---- */
 
-static void rows_across(const ctck_class_job *job, int first, int count, const int32_t *labels,
-                        real *losses, int32_t *bests) {
+static void short_rows_loss(const ctck_class_job *job, int first, int count, const int32_t *labels,
+                            real *losses, int32_t *bests) {
     int64_t classes = job->classes;
     lane_rows rows = rows_in_lanes(rows_from(job->scores, first), count);
     vreal x[FEW_CLASSES], rest = {0}, at_label = {0};
     x[0] = rest;
-    WITH_TYPE(job->scores.type, load_across, &rows, classes, x);
+    WITH_TYPE(job->scores.type, load_transposed, &rows, classes, x);
     VECTOR_OF(int32_t) narrow;
     memcpy(&narrow, labels + first, sizeof narrow);
     vint label = CONVERT(narrow, vint);
@@ -54,7 +54,7 @@ static void rows_across(const ctck_class_job *job, int first, int count, const i
         at_label = v_select(label == (lane_int)class, x[class], at_label);
 
     if (job->kind == CTCK_LOGITS) {
-        rest = softmax_across(x, classes, &top);
+        rest = softmax_of_short_rows(x, classes, &top);
     } else {
         for (int64_t class = 0; class < classes; class++) {
             vreal error = x[class] - v_keep(label == (lane_int)class, v_splat(1));
@@ -72,14 +72,14 @@ static void rows_across(const ctck_class_job *job, int first, int count, const i
     vint kept = counted & ~is_nan(rest);
     for (int64_t class = 0; class < classes; class++)
         x[class] = v_select(label == (lane_int)class, v.at_label, v_keep(kept, x[class]));
-    WITH_TYPE(job->grad.type, store_across, rows_from(job->grad, first), count, classes, x,
+    WITH_TYPE(job->grad.type, store_transposed, rows_from(job->grad, first), count, classes, x,
               v_keep(counted, v.scale));
 }
 
 /* ---- Many classes ---- */
 
 /* Of x - h, summed in short runs. */
-INLINE double squares_along(int type, const void *row, int64_t classes, int64_t label) {
+INLINE double squares_of_long_row(int type, const void *row, int64_t classes, int64_t label) {
     double sum = 0;
     for (int64_t next = 0; next < classes;) {
         vreal run = {0};
@@ -91,24 +91,26 @@ INLINE double squares_along(int type, const void *row, int64_t classes, int64_t 
                                error - v_keep(vi_lanes() == (lane_int)(label - class), v_splat(1)));
             run = v_fma(error, error, run);
         }
-        sum += v_sum_across(run)[0];
+        sum += v_reduce_sum(run)[0];
     }
     return sum;
 }
 
 /* For logits, `terms` gets the dense part unless it is null. */
-INLINE ctck_row_measure measure_along(int type, const ctck_class_job *job, const char *row,
-                                      int64_t classes, int64_t label, real *terms, overlap ahead) {
-    row_softmax found = job->kind != CTCK_LOGITS ? scan_along(type, job->kind, row, classes, ahead)
-                        : terms                  ? softmax_along(type, row, classes, terms, ahead)
-                                                 : softmax_along(type, row, classes, NULL, ahead);
-    double squares = job->kind == SUM_SQUARED ? squares_along(type, row, classes, label) : 0;
+INLINE ctck_row_measure measure_long_row(int type, const ctck_class_job *job, const char *row,
+                                         int64_t classes, int64_t label, real *terms,
+                                         overlap ahead) {
+    row_softmax found = job->kind != CTCK_LOGITS
+                            ? scan_long_row(type, job->kind, row, classes, ahead)
+                        : terms ? softmax_of_long_row(type, row, classes, terms, ahead)
+                                : softmax_of_long_row(type, row, classes, NULL, ahead);
+    double squares = job->kind == SUM_SQUARED ? squares_of_long_row(type, row, classes, label) : 0;
     return (ctck_row_measure){found.top, found.rest + squares, found.best};
 }
 
 static ctck_row_measure measure_row(const ctck_class_job *job, const char *row, int64_t classes,
                                     int64_t label, real *terms, overlap ahead) {
-    return WITH_TYPE(job->scores.type, measure_along, job, row, classes, label, terms, ahead);
+    return WITH_TYPE(job->scores.type, measure_long_row, job, row, classes, label, terms, ahead);
 }
 
 static ctck_row_measure measure(const ctck_class_job *job, ctck_range piece, int64_t label) {
@@ -119,7 +121,7 @@ static ctck_row_measure measure(const ctck_class_job *job, ctck_range piece, int
     /* A piece of logits may be all -inf, so long as the whole row is not. */
     if (job->kind == CTCK_LOGITS && found.top == -INFINITY)
         found.rest =
-            WITH_TYPE(job->scores.type, scan_along, CTCK_LOG_PROBS, row, classes, ahead).rest;
+            WITH_TYPE(job->scores.type, scan_long_row, CTCK_LOG_PROBS, row, classes, ahead).rest;
     /* So that a NaN, the largest value, makes its piece the best. */
     if (isnan(ctck_number_at(job->scores, 0, piece.begin + found.best)))
         found.top = NAN;
@@ -143,8 +145,8 @@ static ctck_row_verdict judge(const ctck_class_job *job, const ctck_row_measure 
     return (ctck_row_verdict){v.loss[0], top->top, v.scale[0], v.at_label[0]};
 }
 
-INLINE void dense_along(int type, const ctck_class_job *job, const char *row, int64_t classes,
-                        real top, real *terms) {
+INLINE void dense_of_long_row(int type, const ctck_class_job *job, const char *row, int64_t classes,
+                              real top, real *terms) {
     int kind = job->kind;
     bool softmax_grad = job->softmax_grad;
     for (int64_t next = 0; next < classes; next += LANES) {
@@ -160,18 +162,19 @@ static void write(const ctck_class_job *job, ctck_range piece, int64_t label,
     real terms[RUN + LANES], top = job->kind == CTCK_LOGITS ? (real)verdict.top : 0;
     for (int64_t first = piece.begin, count; first < piece.end; first += count) {
         count = piece.end - first < RUN + LANES ? piece.end - first : RUN;
-        WITH_TYPE(job->scores.type, dense_along, job,
+        WITH_TYPE(job->scores.type, dense_of_long_row, job,
                   job->scores.data + first * type_bytes(job->scores.type), count, top, terms);
         if (label >= first && label < first + count)
             terms[label - first] = (real)verdict.at_label;
-        WITH_TYPE(job->grad.type, store_along, job->grad.data + first * type_bytes(job->grad.type),
-                  count, terms, (real)verdict.scale);
+        WITH_TYPE(job->grad.type, store_long_row,
+                  job->grad.data + first * type_bytes(job->grad.type), count, terms,
+                  (real)verdict.scale);
     }
 }
 
 /* The job starts at this row. It is the `last` if no row with a label comes next. */
-static double row_along(const ctck_class_job *job, int64_t label, int32_t *best, real *scratch,
-                        overlap *o, bool last) {
+static double long_row_loss(const ctck_class_job *job, int64_t label, int32_t *best, real *scratch,
+                            overlap *o, bool last) {
     char *grad = job->grad.data;
     real *terms = grad && job->kind == CTCK_LOGITS ? scratch : NULL;
     o->next = (uintptr_t)job->scores.data + (uintptr_t)job->scores.stride;
@@ -197,7 +200,7 @@ static void rows(const ctck_class_job *job, int count, const int32_t *labels, vo
                  int32_t *bests, void *scratch) {
     if (job->classes <= FEW_CLASSES) {
         for (int first = 0; first < count; first += LANES)
-            rows_across(job, first, (int)min64(count - first, LANES), labels, losses, bests);
+            short_rows_loss(job, first, (int)min64(count - first, LANES), labels, losses, bests);
         return;
     }
     overlap o = {.streams = job->streams};
@@ -205,7 +208,7 @@ static void rows(const ctck_class_job *job, int count, const int32_t *labels, vo
         bool last = i + 1 == count || labels[i + 1] < 0;
         ctck_class_job row = class_job_from(job, i);
         ((real *)losses)[i] =
-            labels[i] < 0 ? 0 : (real)row_along(&row, labels[i], &bests[i], scratch, &o, last);
+            labels[i] < 0 ? 0 : (real)long_row_loss(&row, labels[i], &bests[i], scratch, &o, last);
         if (labels[i] < 0 && row.grad.data)
             ctck_fill_rows(row.grad, (ctck_range){0, 1}, job->classes, false);
     }

@@ -1,8 +1,8 @@
 /* From scores to the emissions of a target's classes, as scaled numbers. */
 #include <math.h>
 
-#include "kernels/across.h"
 #include "kernels/scaled.h"
+#include "kernels/short_rows.h"
 
 #define COLUMN_VECTORS (2 * GROUP_VECTORS)
 

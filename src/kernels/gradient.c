@@ -2,7 +2,7 @@
  *
  * A gradient is a dense part (the softmax, p or zero) less the posteriors of the target's columns.
  */
-#include "kernels/along.h"
+#include "kernels/long_rows.h"
 
 /* gamma becomes gamma / p, or 0 where p is 0. */
 INLINE void divide_posteriors(int type, const ctck_row_pass *pass) {
@@ -32,15 +32,16 @@ INLINE void add_shares(const ctck_row_pass *pass, int first, int count, vreal to
 /* Both ways compute softmax - gamma as (term - gamma * sum) / sum. */
 
 /* Up to LANES frames of few classes. */
-static void pass_across(const ctck_row_pass *pass, int first, int count, ctck_loss_share *share) {
+static void pass_short_rows(const ctck_row_pass *pass, int first, int count,
+                            ctck_loss_share *share) {
     const ctck_frames *frames = &pass->frames;
     int64_t classes = frames->classes;
     lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), count);
     vreal x[FEW_CLASSES], top = {0}, rest = {0};
     x[0] = top;
-    WITH_TYPE(frames->scores.type, load_across, &rows, classes, x);
+    WITH_TYPE(frames->scores.type, load_transposed, &rows, classes, x);
     if (frames->kind == CTCK_LOGITS) {
-        rest = softmax_across(x, classes, &top);
+        rest = softmax_of_short_rows(x, classes, &top);
     } else {
         for (int64_t class = 0; class < classes; class++) {
             rest += v_keep(is_bad(frames->kind, x[class]), v_splat(NAN));
@@ -55,13 +56,13 @@ static void pass_across(const ctck_row_pass *pass, int first, int count, ctck_lo
     ctck_columns columns = frames->columns;
     for (int64_t column = 0; column < columns.count; column++)
         x[columns.classes[column]] -= posterior[column * GROUP_VECTORS] * sum;
-    WITH_TYPE(pass->grad.type, store_across, rows_from(pass->grad, first), count, classes, x,
+    WITH_TYPE(pass->grad.type, store_transposed, rows_from(pass->grad, first), count, classes, x,
               1 / sum);
 }
 
 /* Fills `dense`, and returns NaN for a bad number, else 0. */
-INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, real *dense,
-                        overlap ahead) {
+INLINE real dense_of_long_row(int type, const ctck_row_pass *pass, const void *row, real *dense,
+                              overlap ahead) {
     int64_t classes = pass->frames.classes;
     int kind = pass->frames.kind;
     bool softmax_grad = pass->softmax_grad && pass->posteriors;
@@ -77,7 +78,8 @@ INLINE real dense_along(int type, const ctck_row_pass *pass, const void *row, re
 }
 
 /* One frame of many classes. */
-static void pass_along(const ctck_row_pass *pass, int frame, overlap *o, ctck_loss_share *share) {
+static void pass_long_row(const ctck_row_pass *pass, int frame, overlap *o,
+                          ctck_loss_share *share) {
     const ctck_frames *frames = &pass->frames;
     const char *row = rows_from(frames->scores, frame).data;
     int type = frames->scores.type;
@@ -90,11 +92,11 @@ static void pass_along(const ctck_row_pass *pass, int frame, overlap *o, ctck_lo
     if (pass->posteriors)
         aim(o, may_owe, rows_from(pass->grad, frame), frames->classes);
     if (frames->kind != CTCK_LOGITS)
-        found.rest = WITH_TYPE(type, dense_along, pass, row, terms, *o);
+        found.rest = WITH_TYPE(type, dense_of_long_row, pass, row, terms, *o);
     else if (pass->posteriors)
-        found = WITH_TYPE(type, softmax_along, row, frames->classes, terms, *o);
+        found = WITH_TYPE(type, softmax_of_long_row, row, frames->classes, terms, *o);
     else
-        found = WITH_TYPE(type, softmax_along, row, frames->classes, NULL, *o);
+        found = WITH_TYPE(type, softmax_of_long_row, row, frames->classes, NULL, *o);
     add_shares(pass, frame, 1, v_splat(found.top), v_splat(found.rest), share);
     if (!pass->posteriors)
         return;
@@ -113,10 +115,10 @@ static ctck_loss_share pass_rows(const ctck_row_pass *pass) {
     overlap o = {.streams = pass->streams};
     if (frames->classes <= FEW_CLASSES)
         for (int first = 0; first < frames->frames; first += LANES)
-            pass_across(pass, first, (int)min64(frames->frames - first, LANES), &share);
+            pass_short_rows(pass, first, (int)min64(frames->frames - first, LANES), &share);
     else
         for (int frame = 0; frame < frames->frames; frame++)
-            pass_along(pass, frame, &o, &share);
+            pass_long_row(pass, frame, &o, &share);
     if (o.streams)
         v_end_streams();
     return share;

@@ -1,7 +1,7 @@
 /* Values of any type as integers in the same order. */
 #pragma once
 
-#include "kernels/across.h"
+#include "kernels/short_rows.h"
 
 #define LARGEST_KEY ((lane_int)((lane_uint) - 1 >> 1))
 #define SMALLEST_KEY (-LARGEST_KEY - 1)
@@ -54,14 +54,14 @@ INLINE vint load_keys(int type, key_rule rule, const void *row, int64_t index) {
                             : function(CTCK_INT64, __VA_ARGS__))
 #endif
 
-INLINE lane_int largest_across(vint v) {
+INLINE lane_int largest_of_short_rows(vint v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v = vi_max(v, (vint)v_swap((vreal)v, distance));
     return v[0];
 }
 
-INLINE lane_int count_across(vint v) {
+INLINE lane_int count_of_short_rows(vint v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v += (vint)v_swap((vreal)v, distance);

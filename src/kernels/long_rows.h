@@ -9,7 +9,7 @@ INLINE int64_t first_aligned(int type, const void *row) {
     return LANES - (int64_t)((uintptr_t)row / (uintptr_t)type_bytes(type) % LANES);
 }
 
-INLINE vreal max_along(int type, const void *row, int64_t classes) {
+INLINE vreal max_of_long_row(int type, const void *row, int64_t classes) {
     vreal max[4];
     UNROLL
     for (int i = 0; i < 4; i++)
@@ -21,7 +21,7 @@ INLINE vreal max_along(int type, const void *row, int64_t classes) {
         max[i] = v_max(max[i], v_load_as(type, row, class + i * LANES));
     for (; class + LANES < classes; class += LANES)
         max[0] = v_max(max[0], v_load_as(type, row, class));
-    return v_max_across(v_max(v_max(max[0], max[1]), v_max(max[2], max[3])));
+    return v_reduce_max(v_max(v_max(max[0], max[1]), v_max(max[2], max[3])));
 }
 
 /* The first class with this score, or 0 if none has it. */
@@ -56,7 +56,7 @@ INLINE int64_t first_nan(int type, const void *row, int64_t classes, int64_t oth
 }
 
 /* Writes terms * scale. */
-INLINE void store_along(int type, void *row, int64_t classes, const real *terms, real scale) {
+INLINE void store_long_row(int type, void *row, int64_t classes, const real *terms, real scale) {
     v_store_as(type, row, 0, v_load(terms) * scale);
     for (int64_t class = first_aligned(type, row); class < classes - LANES; class += LANES)
         v_store_as(type, row, class, v_load(terms + class) * scale);
@@ -96,7 +96,7 @@ INLINE void store_or_owe(overlap *o, bool may_owe, ctck_rows row, int64_t classe
     o->owed = may_owe ? row.data : NULL;
     o->scale = scale;
     if (!may_owe)
-        WITH_TYPE(row.type, store_along, row.data, classes, terms, scale);
+        WITH_TYPE(row.type, store_long_row, row.data, classes, terms, scale);
 }
 
 typedef struct {
@@ -116,10 +116,10 @@ INLINE void terms_at(int type, const void *row, int64_t class, int count, real t
 }
 
 /* Fills `terms`, unless it is null. */
-INLINE row_softmax softmax_along(int type, const void *row, int64_t classes, real *terms,
-                                 overlap o) {
+INLINE row_softmax softmax_of_long_row(int type, const void *row, int64_t classes, real *terms,
+                                       overlap o) {
     enum { STEP = IN_STEP * LANES, RUN = 16 * STEP };
-    real top = max_along(type, row, classes)[0];
+    real top = max_of_long_row(type, row, classes)[0];
     int64_t best = first_equal(type, row, classes, top), class = 0,
             whole = classes - classes % STEP;
     /* The owed row's ends go first. The rest is stored in aligned vectors, just ahead of the terms
@@ -131,9 +131,9 @@ INLINE row_softmax softmax_along(int type, const void *row, int64_t classes, rea
         skew = LANES + (int64_t)(-((uintptr_t)o.owed / sizeof(real) + LANES) % LINE);
     if (terms && o.owed) {
         int64_t tail = owed_until + skew;
-        store_along(type, o.owed, max64(skew, LANES), terms, o.scale);
-        store_along(type, (char *)o.owed + tail * type_bytes(type), classes - tail, terms + tail,
-                    o.scale);
+        store_long_row(type, o.owed, max64(skew, LANES), terms, o.scale);
+        store_long_row(type, (char *)o.owed + tail * type_bytes(type), classes - tail, terms + tail,
+                       o.scale);
     }
     vreal rest = {0}, lost = {0}, x[IN_STEP];
     while (class < whole) {
@@ -172,12 +172,12 @@ INLINE row_softmax softmax_along(int type, const void *row, int64_t classes, rea
                        x[0]);
     }
     /* The term that was left out is NaN if the top is not finite. */
-    real sum = isfinite(top) ? v_sum_across(rest)[0] : NAN;
+    real sum = isfinite(top) ? v_reduce_sum(rest)[0] : NAN;
     return (row_softmax){isnan(sum) ? first_nan(type, row, classes, best) : best, top, sum};
 }
 
 /* The same for scores that are used as given, whose rest is 0. The row has two vectors or more. */
-INLINE row_softmax scan_along(int type, int kind, const void *row, int64_t classes, overlap o) {
+INLINE row_softmax scan_long_row(int type, int kind, const void *row, int64_t classes, overlap o) {
     vreal max = v_splat(-INFINITY);
     vint bad = {0};
     for (int64_t next = 0; next < classes; next += 2 * LANES) {
@@ -187,7 +187,7 @@ INLINE row_softmax scan_along(int type, int kind, const void *row, int64_t class
         bad |= is_bad(kind, a) | is_bad(kind, b);
         max = v_max(max, v_max(a, b));
     }
-    real top = v_max_across(max)[0];
+    real top = v_reduce_max(max)[0];
     int64_t best = first_equal(type, row, classes, top);
     return v_any(bad) ? (row_softmax){first_nan(type, row, classes, best), top, NAN}
                       : (row_softmax){best, top, 0};

@@ -5,7 +5,8 @@ typedef VECTOR_OF(int32_t) vindex;
 
 /* ---- Few classes: each lane inserts its row's classes into a sorted list ---- */
 
-INLINE void keys_across(int type, const ctck_select_job *job, const lane_rows *rows, vreal *keys) {
+INLINE void keys_of_short_rows(int type, const ctck_select_job *job, const lane_rows *rows,
+                               vreal *keys) {
     int64_t classes = job->classes;
     key_rule rule = rule_for(job);
     if (type == CTCK_UINT8) {
@@ -17,14 +18,14 @@ INLINE void keys_across(int type, const ctck_select_job *job, const lane_rows *r
             keys[class] = (vreal)column;
         }
     } else {
-        load_across(is_floating(type) ? type : REAL_TYPE, rows, classes, keys);
+        load_transposed(is_floating(type) ? type : REAL_TYPE, rows, classes, keys);
     }
     for (int64_t class = 0; class < classes; class++)
         keys[class] = (vreal)key_of(type, rule, keys[class]);
 }
 
 /* The list grows over the keys that it has taken in. A key goes after its equals. */
-INLINE void insert_across(int64_t k, int64_t classes, vint *keys, vint *indices) {
+INLINE void insert_in_short_rows(int64_t k, int64_t classes, vint *keys, vint *indices) {
     vint first = keys[0], first_index = {0}, index = {0};
     for (int64_t class = 1; class < classes; class++) {
         vint key = keys[class], passes = key > first;
@@ -54,11 +55,11 @@ static void across(const ctck_select_job *job, int count, int32_t *indices) {
         lane_rows rows = rows_in_lanes(rows_from(job->rows, first), count - first);
         vint keys[FEW_CLASSES], best[FEW_CLASSES];
         keys[0] = vi_splat(0);
-        WITH_KEY_TYPE(job->rows.type, keys_across, job, &rows, (vreal *)keys);
+        WITH_KEY_TYPE(job->rows.type, keys_of_short_rows, job, &rows, (vreal *)keys);
         if (job->k == 1)
-            insert_across(1, job->classes, keys, best);
+            insert_in_short_rows(1, job->classes, keys, best);
         else
-            insert_across(job->k, job->classes, keys, best);
+            insert_in_short_rows(job->k, job->classes, keys, best);
         for (int64_t j = 0; j < job->k; j++) {
             vindex narrow = CONVERT(best[j], vindex);
             memcpy(indices + j * round_up(count, MAX_LANES) + first, &narrow, sizeof narrow);
@@ -72,7 +73,7 @@ static int64_t count_above(const lane_int *keys, int64_t count, lane_int level) 
     vint above = {0};
     for (int64_t i = 0; i < count; i += LANES)
         above -= (vint)v_load(keys + i) > level;
-    return count_across(above);
+    return count_of_short_rows(above);
 }
 
 /* A level that at most k keys pass, and at least k reach. Halving the range of the keys takes at
@@ -85,7 +86,8 @@ static lane_int level_for(lane_int *keys, int64_t count, int64_t k) {
         least = vi_min(least, (vint)v_load(keys + i));
     }
     v_store(keys + count, (vreal)vi_splat(SMALLEST_KEY));
-    lane_int high = largest_across(most), low = k == 1 ? high : ~largest_across(~least);
+    lane_int high = largest_of_short_rows(most),
+             low = k == 1 ? high : ~largest_of_short_rows(~least);
     while (low < high) {
         lane_int middle = low + (lane_int)(((lane_uint)high - (lane_uint)low) / 2);
         int64_t above = count_above(keys, count, middle);
@@ -142,7 +144,7 @@ INLINE int64_t take_maxima(int type, key_rule rule, const char *row, int64_t cla
             most = vi_max(
                 most, (vint)v_select(fresh, (vreal)load_keys(type, rule, row, from), (vreal)most));
         }
-        maxima[count++] = largest_across(most);
+        maxima[count++] = largest_of_short_rows(most);
     }
     return count;
 }

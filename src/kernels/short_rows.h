@@ -57,7 +57,7 @@ INLINE void store_class(int type, ctck_rows rows, int64_t count, int64_t class, 
 }
 
 /* All classes, into a vector each. The last square overlaps the one before it. */
-INLINE void load_across(int type, const lane_rows *rows, int64_t classes, vreal *columns) {
+INLINE void load_transposed(int type, const lane_rows *rows, int64_t classes, vreal *columns) {
     if (classes < LANES) {
         for (int64_t class = 0; class < classes; class ++)
             columns[class] = load_class(type, rows, class);
@@ -78,8 +78,8 @@ INLINE void load_across(int type, const lane_rows *rows, int64_t classes, vreal 
 }
 
 /* The reverse, for the first `count` rows, each times its lane of `scale`. */
-INLINE void store_across(int type, ctck_rows rows, int64_t count, int64_t classes,
-                         const vreal *columns, vreal scale) {
+INLINE void store_transposed(int type, ctck_rows rows, int64_t count, int64_t classes,
+                             const vreal *columns, vreal scale) {
     if (classes < LANES) {
         for (int64_t class = 0; class < classes; class ++)
             store_class(type, rows, count, class, columns[class] * scale);
@@ -104,7 +104,7 @@ INLINE void gather_columns(int type, const ctck_frames *frames, const lane_rows 
     int64_t count = frames->columns.count;
     if (frames->classes <= FEW_CLASSES && frames->classes <= 4 * count) {
         vreal all[FEW_CLASSES];
-        load_across(type, rows, frames->classes, all);
+        load_transposed(type, rows, frames->classes, all);
         for (int64_t column = 0; column < count; column++)
             to[column * stride] = all[classes[column]];
     } else {

@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-#include "kernels/across.h"
 #include "kernels/exp.h"
+#include "kernels/short_rows.h"
 
 INLINE vint is_nan(vreal x) { return x != x; /* NOLINT(misc-redundant-expression) */ }
 
@@ -55,7 +55,7 @@ INLINE vreal take_terms(int count, vreal *x, vreal max, vreal *largest) {
 }
 
 /* Rows in lanes: replaces logits with terms, and returns the sum of the rest. */
-INLINE vreal softmax_across(vreal *columns, int64_t classes, vreal *top) {
+INLINE vreal softmax_of_short_rows(vreal *columns, int64_t classes, vreal *top) {
     vreal max = *top = max_down(columns, classes, 1), largest = {0}, rest = {0};
     int64_t class = 0;
     /* Sums of short sums, as rounding errors add up when the terms are equal. */

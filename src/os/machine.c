@@ -1,4 +1,4 @@
-#include "base/machine.h"
+#include "os/machine.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -30,6 +30,17 @@ int64_t ctck_default_threads(void) {
     if (count < 1)
         count = count_in_environment("OMP_NUM_THREADS");
     return min64(count < 1 ? usable_cpus() : count, MAX_THREADS);
+}
+
+int64_t ctck_context_threads(const ctck_context *context) {
+    return context->threads ? context->threads : ctck_default_threads();
+}
+
+int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
+    double worth = seconds / 50e-6;
+    return worth < 2 ? 1
+                     : min64(ctck_context_threads(context),
+                             worth < MAX_THREADS ? (int64_t)worth : MAX_THREADS);
 }
 
 /* Not stdio, which allocates. An unreadable file is empty. */

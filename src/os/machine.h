@@ -1,10 +1,15 @@
 /* How many CPUs and how much memory this process may use. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "ctckit.h"
 
 int64_t ctck_default_threads(void);
+
+/* The context's number of threads, or the default. */
+int64_t ctck_context_threads(const ctck_context *context);
+
+/* As many of those as are worth waking for this much work, and at least 1. */
+int64_t ctck_workers_worth(const ctck_context *context, double seconds);
 
 /* The machine's memory, or the container's limit if that is less. Read once. */
 size_t ctck_machine_memory(void);

@@ -1,4 +1,4 @@
-#include "thread/pool.h"
+#include "os/pool.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "base/sizes.h"
-#include "thread/spin.h"
+#include "os/spin.h"
 
 typedef struct offer {
     struct offer *next;

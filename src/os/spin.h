@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <stdbool.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "simd/cpu.h"
 
 #define SPIN_SECONDS 200e-6

@@ -1,11 +1,11 @@
-#include "thread/team.h"
+#include "os/team.h"
 
 #include <pthread.h>
 
 #include "base/sizes.h"
 #include "base/status.h"
-#include "thread/pool.h"
-#include "thread/spin.h"
+#include "os/pool.h"
+#include "os/spin.h"
 
 /* A sleeping worker wakes this often to poll: it may be the only one that can see a cancel. */
 #define POLL_NANOSECONDS 50000000L
@@ -14,7 +14,7 @@ typedef struct loop {
     struct loop *next;
     ctck_task *task;
     void *argument;
-    int64_t count, width, seats_taken, helpers;
+    int64_t count, width, workers_joined, helpers;
     atomic_int_fast64_t claimed;
 } loop;
 
@@ -25,7 +25,7 @@ struct ctck_team {
     bool alone;
     atomic_bool cancelled;
 
-    pthread_mutex_t lock; /* Guards what follows, and a loop's seats and helpers. */
+    pthread_mutex_t lock; /* Guards what follows, and a loop's workers and helpers. */
     pthread_cond_t changed;
     atomic_uint changes;
     loop *loops;
@@ -66,9 +66,9 @@ static void wait_for_change(ctck_team *team) {
     pthread_cond_timedwait(&team->changed, &team->lock, &until);
 }
 
-static void run_tasks(const ctck_team *team, loop *shared, int64_t seat) {
+static void run_tasks(const ctck_team *team, loop *shared, int64_t worker) {
     for (int64_t index; !ctck_team_cancelled(team) && (index = shared->claimed++) < shared->count;)
-        shared->task(shared->argument, index, seat);
+        shared->task(shared->argument, index, worker);
 }
 
 void ctck_team_for(ctck_team *team, int64_t count, int64_t width, ctck_task *task, void *argument) {
@@ -78,7 +78,7 @@ void ctck_team_for(ctck_team *team, int64_t count, int64_t width, ctck_task *tas
         return;
     }
     loop ours = {
-        .task = task, .argument = argument, .count = count, .width = width, .seats_taken = 1};
+        .task = task, .argument = argument, .count = count, .width = width, .workers_joined = 1};
     pthread_mutex_lock(&team->lock);
     ours.next = team->loops;
     team->loops = &ours;
@@ -110,16 +110,16 @@ bool ctck_team_await(ctck_team *team, ctck_turn *turn, int64_t index) {
 static void help_until_finished(ctck_team *team) {
     while (!team->finished) {
         loop *open = team->loops;
-        while (open && (open->seats_taken == open->width || open->claimed >= open->count))
+        while (open && (open->workers_joined == open->width || open->claimed >= open->count))
             open = open->next;
         if (!open) {
             wait_for_change(team);
             continue;
         }
-        int64_t seat = open->seats_taken++;
+        int64_t worker = open->workers_joined++;
         open->helpers++;
         pthread_mutex_unlock(&team->lock);
-        run_tasks(team, open, seat);
+        run_tasks(team, open, worker);
         pthread_mutex_lock(&team->lock);
         if (--open->helpers == 0)
             announce(team);

@@ -18,8 +18,8 @@ typedef struct ctck_team ctck_team;
 ctck_status ctck_team_run(const ctck_context *context, int64_t workers,
                           void (*lead)(ctck_team *team, void *argument), void *argument);
 
-/* `seat` is below the loop's width, and no two running tasks of a loop share one. */
-typedef void ctck_task(void *argument, int64_t index, int64_t seat);
+/* `worker` is below the loop's width, and no two running tasks of a loop share one. */
+typedef void ctck_task(void *argument, int64_t index, int64_t worker);
 
 /* Runs tasks [0, count) on up to `width` workers. Loops nest. After a cancel, no task starts. */
 void ctck_team_for(ctck_team *team, int64_t count, int64_t width, ctck_task *task, void *argument);

@@ -111,14 +111,14 @@ INLINE vint vi_lanes(void) {
 INLINE vreal v_keep(vint mask, vreal v) { return (vreal)(mask & (vint)v); }
 
 /* Across the lanes, into every lane. */
-INLINE vreal v_sum_across(vreal v) {
+INLINE vreal v_reduce_sum(vreal v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v += v_swap(v, distance);
     return v;
 }
 
-INLINE vreal v_max_across(vreal v) {
+INLINE vreal v_reduce_max(vreal v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v = v_max(v, v_swap(v, distance));

@@ -55,35 +55,37 @@ static bool is_prefix(const ctck_vocabulary *v, const char *const *tokens, const
     return false;
 }
 
-/* False if the tokens do not use this bound. */
-static bool take_bound(ctck_vocabulary *v, const char *const *tokens, const char *bound) {
-    bool marks_start = !strcmp(bound, PIECE_MARK), marks_rest = !strcmp(bound, "##");
-    if ((marks_start || marks_rest) && is_prefix(v, tokens, bound)) {
-        v->bounds = marks_start ? BY_SENTENCEPIECE : BY_WORDPIECE;
+/* False if the tokens do not use this boundary. */
+static bool take_boundary(ctck_vocabulary *v, const char *const *tokens, const char *boundary) {
+    bool on_first_piece = !strcmp(boundary, PIECE_PREFIX),
+         on_later_pieces = !strcmp(boundary, "##");
+    if ((on_first_piece || on_later_pieces) && is_prefix(v, tokens, boundary)) {
+        v->boundaries = on_first_piece ? BY_SENTENCEPIECE : BY_WORDPIECE;
         return true;
     }
-    v->delimiter = class_of(v, tokens, bound, strcmp);
-    if (v->delimiter < 0 && !strcmp(bound, " "))
+    v->delimiter = class_of(v, tokens, boundary, strcmp);
+    if (v->delimiter < 0 && !strcmp(boundary, " "))
         v->delimiter = class_of(v, tokens, "<space>", strcasecmp);
-    v->bounds = v->delimiter < 0 ? BY_TOKEN : BY_DELIMITER;
+    v->boundaries = v->delimiter < 0 ? BY_TOKEN : BY_DELIMITER;
     return v->delimiter >= 0;
 }
 
-static ctck_status find_bounds(ctck_vocabulary *v, const char *const *tokens,
-                               const ctck_vocabulary_options *options) {
+static ctck_status find_boundaries(ctck_vocabulary *v, const char *const *tokens,
+                                   const ctck_vocabulary_options *options) {
     const char *given = options->word_delimiter;
-    v->bounds = BY_TOKEN;
+    v->boundaries = BY_TOKEN;
     v->delimiter = -1;
-    if (given && *given && !take_bound(v, tokens, given))
+    if (given && *given && !take_boundary(v, tokens, given))
         return FAIL(CTCK_ERROR_VALUE,
                     "word_delimiter is \"%.*s\", which no token is, other than the blank",
                     SHOWN(ctck_text_of(given)));
     if (given)
         return CTCK_OK;
-    if (is_prefix(v, tokens, PIECE_MARK) || is_prefix(v, tokens, "##"))
-        take_bound(v, tokens, is_prefix(v, tokens, PIECE_MARK) ? PIECE_MARK : "##");
-    else if (!take_bound(v, tokens, " ") && !options->bar_is_text && !take_bound(v, tokens, "|"))
-        take_bound(v, tokens, PIECE_MARK);
+    if (is_prefix(v, tokens, PIECE_PREFIX) || is_prefix(v, tokens, "##"))
+        take_boundary(v, tokens, is_prefix(v, tokens, PIECE_PREFIX) ? PIECE_PREFIX : "##");
+    else if (!take_boundary(v, tokens, " ") && !options->bar_is_text &&
+             !take_boundary(v, tokens, "|"))
+        take_boundary(v, tokens, PIECE_PREFIX);
     return CTCK_OK;
 }
 
@@ -106,7 +108,7 @@ ctck_status ctck_find_roles(ctck_vocabulary *v, const char *const *tokens,
         v->first_numbered--;
     v->least_classes =
         max64(min64(v->first_numbered, v->classes - (options->optional_last != 0)), v->blank + 1);
-    TRY(find_bounds(v, tokens, options));
+    TRY(find_boundaries(v, tokens, options));
     /* PaddleOCR adds its space even to a list that has one, and trains on the one that it adds. */
     int64_t last = v->classes - 1;
     if (options->optional_last && last != v->blank && v->delimiter >= 0 &&

@@ -1,12 +1,12 @@
-/* Telling the blank, the bounds of words and the special tokens from how tokens are written. */
+/* Telling the blank, the boundaries of words and the special tokens from how tokens are written. */
 #pragma once
 
 #include "text/vocabulary.h"
 
-#define PIECE_MARK "\xe2\x96\x81" /* SentencePiece's U+2581. */
+#define PIECE_PREFIX "\xe2\x96\x81" /* SentencePiece's U+2581. */
 #define PIECE_CODE 0x2581
 
-/* Fills the blank, the least number of classes, the bounds and the delimiter. */
+/* Fills the blank, the least number of classes, the boundaries and the delimiter. */
 ctck_status ctck_find_roles(ctck_vocabulary *vocabulary, const char *const *tokens,
                             const ctck_vocabulary_options *options);
 

@@ -10,7 +10,7 @@
 /* Steps that are not one token. */
 enum { AS_BYTES = -2, AS_NOTHING = -3 };
 
-/* White space becomes one bound between words, and pieces have one before the first. */
+/* White space becomes one boundary between words, and pieces have one before the first. */
 static ctck_status list_letters(ctck_speller *s, ctck_text text, bool starts_word) {
     const ctck_vocabulary *v = s->vocabulary;
     bool spaced = false, after_han = false;
@@ -25,9 +25,9 @@ static ctck_status list_letters(ctck_speller *s, ctck_text text, bool starts_wor
         }
         bool han = ctck_is_han_or_kana(code), first = !s->letters.count;
         if (first ? starts_word && has_pieces(v)
-                  : spaced || (after_han && v->bounds == BY_WORDPIECE))
+                  : spaced || (after_han && v->boundaries == BY_WORDPIECE))
             s->letters.items[s->letters.count++] =
-                (ctck_letter){' ', source, first || han || after_han || v->bounds == BY_TOKEN,
+                (ctck_letter){' ', source, first || han || after_han || v->boundaries == BY_TOKEN,
                               .attached = first && han};
         s->letters.items[s->letters.count++] =
             (ctck_letter){.code = ctck_in_case_of(v, code), .source = source};
@@ -109,40 +109,40 @@ ctck_status ctck_report_stuck(const ctck_speller *s, const char *name, ctck_text
                 name, SHOWN(text), SHOWN(character), code, position);
 }
 
-ctck_status ctck_mark_labels(ctck_speller *s) {
-    static const ctck_mark last = LAST_MARK;
+ctck_status ctck_symbols_of_labels(ctck_speller *s) {
+    static const ctck_symbol last = LAST_SYMBOL;
     ctck_cursor cursor = {0};
     ctck_range bytes = {0}; /* The labels of those that wait. */
-    s->marks.count = 0;
+    s->symbols.count = 0;
     TRY(ctck_poll(s->context)); /* Each word of a model, a lexicon or a hotword comes by here. */
-    TRY(RESERVE(s->context, s->marks, s->labels.count));
+    TRY(RESERVE(s->context, s->symbols, s->labels.count));
     for (int32_t i = 0; i <= s->labels.count; i++) {
-        ctck_marks token = i < s->labels.count ? marks_of(s->vocabulary, s->labels.items[i])
-                                               : (ctck_marks){&last, &last + 1};
+        ctck_symbols token = i < s->labels.count ? symbols_of(s->vocabulary, s->labels.items[i])
+                                                 : (ctck_symbols){&last, &last + 1};
         for (; token.begin < token.end; token.begin++) {
-            ctck_mark marks[MOST_MARKS];
-            for (int m = 0, count = read_mark(&cursor, *token.begin, marks); m < count; m++)
-                TRY_APPEND(s->context, s->marks,
-                           (ctck_placed_mark){marks[m], marks[m] & JOINED ? bytes.begin : i,
-                                              marks[m] & BROKEN ? bytes.end : i + 1});
+            ctck_symbol symbols[MOST_SYMBOLS];
+            for (int m = 0, count = read_symbol(&cursor, *token.begin, symbols); m < count; m++)
+                TRY_APPEND(s->context, s->symbols,
+                           (ctck_placed_symbol){symbols[m], symbols[m] & JOINED ? bytes.begin : i,
+                                                symbols[m] & BROKEN ? bytes.end : i + 1});
             bytes = (ctck_range){cursor.count == 1 ? i : bytes.begin, i + 1};
         }
     }
     return CTCK_OK;
 }
 
-ctck_status ctck_mark_word(ctck_speller *s, ctck_text word) {
+ctck_status ctck_symbols_of_word(ctck_speller *s, ctck_text word) {
     s->labels.count = 0;
     TRY(ctck_spell(s, word, true));
-    return ctck_mark_labels(s);
+    return ctck_symbols_of_labels(s);
 }
 
 bool ctck_take_word(ctck_passage *passage, ctck_passage *word) {
-    const ctck_placed_mark *at = passage->begin;
-    while (at < passage->end && at->mark & (BOUND | PUNCTUATION))
+    const ctck_placed_symbol *at = passage->begin;
+    while (at < passage->end && at->symbol & (BOUNDARY | PUNCTUATION))
         at++;
-    for (*word = (ctck_passage){at, at}; at < passage->end && !(at->mark & BOUND); at++)
-        if (!(at->mark & PUNCTUATION))
+    for (*word = (ctck_passage){at, at}; at < passage->end && !(at->symbol & BOUNDARY); at++)
+        if (!(at->symbol & PUNCTUATION))
             word->end = at + 1;
     passage->begin = at;
     return word->begin < word->end;
@@ -169,7 +169,7 @@ ctck_status ctck_take_labels(ctck_speller *s, const ctck_array *labels) {
 void ctck_free_speller(ctck_speller *s) {
     ctck_release(s->context, s->letters.items);
     ctck_release(s->context, s->labels.items);
-    ctck_release(s->context, s->marks.items);
+    ctck_release(s->context, s->symbols.items);
 }
 
 ctck_status ctck_vocabulary_encode(const ctck_context *context, const ctck_vocabulary *vocabulary,

@@ -1,23 +1,23 @@
-/* From text to labels, and from labels to marks. */
+/* From text to labels, and from labels to symbols. */
 #pragma once
 
 #include "text/vocabulary.h"
 
 typedef struct {
-    uint32_t code;         /* In the vocabulary's case. A space stands for a bound. */
+    uint32_t code;         /* In the vocabulary's case. A space stands for a boundary. */
     int32_t source;        /* Its place in the text, in bytes. */
-    bool optional;         /* A bound that may go unspelled. */
-    bool attached;         /* A bound that may not be a token by itself. */
+    bool optional;         /* A boundary that may go unspelled. */
+    bool attached;         /* A boundary that may not be a token by itself. */
     bool dead;             /* What starts here cannot be spelled. */
     int32_t before;        /* Where the step that leads here starts. */
     int32_t label, length; /* Of the step that starts here. */
 } ctck_letter;
 
-/* A mark, with the labels that it came from. */
+/* A symbol, with the labels that it came from. */
 typedef struct {
-    ctck_mark mark;
+    ctck_symbol symbol;
     int32_t first_label, end_label;
-} ctck_placed_mark;
+} ctck_placed_symbol;
 
 /* Memory that serves one text after another. Set the first two fields, and zero the rest. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     const ctck_vocabulary *vocabulary;
     LIST_OF(ctck_letter) letters;
     LIST_OF(int32_t) labels;
-    LIST_OF(ctck_placed_mark) marks;
+    LIST_OF(ctck_placed_symbol) symbols;
     const char *stuck; /* The character that the last text could not get past, or null. */
 } ctck_speller;
 
@@ -36,19 +36,19 @@ ctck_status ctck_spell(ctck_speller *speller, ctck_text text, bool starts_word);
 /* Fails with a message about `stuck`. */
 ctck_status ctck_report_stuck(const ctck_speller *speller, const char *name, ctck_text text);
 
-/* Replaces the marks with those of the labels. Unless there are none, they end in a space. */
-ctck_status ctck_mark_labels(ctck_speller *speller);
+/* Replaces the symbols with those of the labels. Unless there are none, they end in a space. */
+ctck_status ctck_symbols_of_labels(ctck_speller *speller);
 
-/* Replaces the labels and the marks with those of one word, or sets `stuck` and leaves none. */
-ctck_status ctck_mark_word(ctck_speller *speller, ctck_text word);
+/* Replaces the labels and the symbols with those of one word, or sets `stuck` and leaves none. */
+ctck_status ctck_symbols_of_word(ctck_speller *speller, ctck_text word);
 
 typedef struct {
-    const ctck_placed_mark *begin, *end;
+    const ctck_placed_symbol *begin, *end;
 } ctck_passage;
 
 static inline ctck_passage passage_of(const ctck_speller *speller) {
-    const ctck_placed_mark *marks = speller->marks.items;
-    return (ctck_passage){marks, marks + speller->marks.count};
+    const ctck_placed_symbol *symbols = speller->symbols.items;
+    return (ctck_passage){symbols, symbols + speller->symbols.count};
 }
 
 /* Takes off the next word, without its outer punctuation. False if only punctuation is left. */

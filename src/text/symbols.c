@@ -1,6 +1,6 @@
-#include "text/marks.h"
+#include "text/symbols.h"
 
-ctck_mark ctck_mark_of(uint32_t code, bool by_token) {
+ctck_symbol ctck_symbol_of(uint32_t code, bool by_token) {
     if (ctck_is_space(code))
         return SPACE | (code < 0x80 ? ' ' : code);
     if (ctck_is_punctuation(code))
@@ -9,23 +9,23 @@ ctck_mark ctck_mark_of(uint32_t code, bool by_token) {
 }
 
 /* Reads the bytes that wait as one character, whether or not they make one. */
-static int flush(ctck_cursor *cursor, ctck_mark flags, ctck_mark joint, ctck_mark *to) {
+static int flush(ctck_cursor *cursor, ctck_symbol flags, ctck_symbol joint, ctck_symbol *to) {
     uint32_t code = ctck_take_character(&(ctck_text){cursor->bytes, cursor->bytes + cursor->count});
     cursor->count = 0;
     code = code == NO_CHARACTER || !code ? REPLACEMENT_CHARACTER : code;
-    int count = read_whole_mark(cursor, ctck_mark_of(code, joint) | flags, to);
-    return count + (joint ? read_whole_mark(cursor, JOINT, to + count) : 0);
+    int count = read_whole_symbol(cursor, ctck_symbol_of(code, joint) | flags, to);
+    return count + (joint ? read_whole_symbol(cursor, JOINT, to + count) : 0);
 }
 
-int ctck_read_mark_with_bytes(ctck_cursor *cursor, ctck_mark mark, ctck_mark *to) {
-    bool continues = mark & BYTE && (mark & 0xC0) == 0x80;
+int ctck_read_symbol_with_bytes(ctck_cursor *cursor, ctck_symbol symbol, ctck_symbol *to) {
+    bool continues = symbol & BYTE && (symbol & 0xC0) == 0x80;
     int count = 0;
     if (cursor->count && !continues)
-        count = flush(cursor, JOINED | BROKEN, mark & BYTE ? mark & JOINT : 0, to);
-    if (!(mark & BYTE))
-        return count + read_whole_mark(cursor, mark, to + count);
-    cursor->bytes[cursor->count++] = (char)(mark & 0xFF);
+        count = flush(cursor, JOINED | BROKEN, symbol & BYTE ? symbol & JOINT : 0, to);
+    if (!(symbol & BYTE))
+        return count + read_whole_symbol(cursor, symbol, to + count);
+    cursor->bytes[cursor->count++] = (char)(symbol & 0xFF);
     if (cursor->count >= utf8_length((uint8_t)cursor->bytes[0]))
-        count += flush(cursor, cursor->count > 1 ? JOINED : 0, mark & JOINT, to + count);
+        count += flush(cursor, cursor->count > 1 ? JOINED : 0, symbol & JOINT, to + count);
     return count;
 }

@@ -1,4 +1,4 @@
-/* Labels as a stream of marks: characters, and the bounds between words.
+/* Labels as a stream of symbols: characters, and the boundaries between words.
  *
  * The text, the language model, the lexicon and the hotwords all read this one stream, so they
  * agree on what a word is.
@@ -8,7 +8,7 @@
 #include "text/unicode.h"
 
 /* A character in the low bits, and flags. */
-typedef uint32_t ctck_mark;
+typedef uint32_t ctck_symbol;
 
 enum {
     CODE = 0x1FFFFF,
@@ -16,9 +16,10 @@ enum {
     ALONE = 1 << 22,  /* Han or kana. */
     INNER = 1 << 23,  /* Not the first of its token. */
     BEGINS = 1 << 24, /* The first of its word. */
-    JOINT = 1 << 25,  /* A bound that is not written. */
-    SPACE = 1 << 26,  /* A bound that is. It may follow a joint, and no other bound follows one. */
-    BOUND = JOINT | SPACE,
+    JOINT = 1 << 25,  /* A boundary that is not written. */
+    /* A boundary that is. It may follow a joint, and no other boundary follows one. */
+    SPACE = 1 << 26,
+    BOUNDARY = JOINT | SPACE,
     JOINED = 1 << 27, /* It was made of byte tokens, of which the first came earlier. */
     BROKEN = 1 << 28, /* So was it, and the last came earlier too. */
 
@@ -37,45 +38,46 @@ typedef struct {
 
 enum { AFTER_SPACE, AFTER_JOINT, IN_WORD };
 
-/* The most marks that one of a token's can give. */
-#define MOST_MARKS 6
+/* The most symbols that one of a token's can give. */
+#define MOST_SYMBOLS 6
 
 /* `by_token`: each token is a word. */
-ctck_mark ctck_mark_of(uint32_t code, bool by_token);
+ctck_symbol ctck_symbol_of(uint32_t code, bool by_token);
 
-/* A mark that is not a byte, when no bytes wait. */
-static inline int read_whole_mark(ctck_cursor *cursor, ctck_mark mark, ctck_mark *to) {
+/* A symbol that is not a byte, when no bytes wait. */
+static inline int read_whole_symbol(ctck_cursor *cursor, ctck_symbol symbol, ctck_symbol *to) {
     int count = 0;
-    if (mark & BOUND) {
-        bool space = (mark & (SPACE | IMPLIED)) == SPACE;
+    if (symbol & BOUNDARY) {
+        bool space = (symbol & (SPACE | IMPLIED)) == SPACE;
         if (cursor->after == IN_WORD || (cursor->after == AFTER_JOINT && space)) {
-            to[count++] = mark;
-            cursor->after = mark & SPACE ? AFTER_SPACE : AFTER_JOINT;
+            to[count++] = symbol;
+            cursor->after = symbol & SPACE ? AFTER_SPACE : AFTER_JOINT;
         }
-    } else if (mark & ALONE) {
+    } else if (symbol & ALONE) {
         if (cursor->after == IN_WORD)
             to[count++] = JOINT;
-        to[count++] = mark | BEGINS;
+        to[count++] = symbol | BEGINS;
         to[count++] = JOINT;
         cursor->after = AFTER_JOINT;
-    } else if (mark & TRAILING && cursor->after == AFTER_JOINT) {
-        to[count++] = mark;
+    } else if (symbol & TRAILING && cursor->after == AFTER_JOINT) {
+        to[count++] = symbol;
         to[count++] = JOINT;
     } else {
-        to[count++] = cursor->after == IN_WORD ? mark : mark | BEGINS;
+        to[count++] = cursor->after == IN_WORD ? symbol : symbol | BEGINS;
         cursor->after = IN_WORD;
     }
     return count;
 }
 
 /* A byte may carry JOINT, which then follows its character. */
-int ctck_read_mark_with_bytes(ctck_cursor *cursor, ctck_mark mark, ctck_mark *to);
+int ctck_read_symbol_with_bytes(ctck_cursor *cursor, ctck_symbol symbol, ctck_symbol *to);
 
-/* Reads one of a token's marks. Fills `to` with the stream's, and returns their number. */
-static inline int read_mark(ctck_cursor *cursor, ctck_mark mark, ctck_mark to[MOST_MARKS]) {
-    return cursor->count || mark & BYTE ? ctck_read_mark_with_bytes(cursor, mark, to)
-                                        : read_whole_mark(cursor, mark, to);
+/* Reads one of a token's symbols. Fills `to` with the stream's, and returns their number. */
+static inline int read_symbol(ctck_cursor *cursor, ctck_symbol symbol,
+                              ctck_symbol to[MOST_SYMBOLS]) {
+    return cursor->count || symbol & BYTE ? ctck_read_symbol_with_bytes(cursor, symbol, to)
+                                          : read_whole_symbol(cursor, symbol, to);
 }
 
 /* What a text is taken to end in. */
-#define LAST_MARK (SPACE | ' ')
+#define LAST_SYMBOL (SPACE | ' ')

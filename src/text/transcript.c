@@ -10,11 +10,11 @@ typedef struct {
 } block;
 
 ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript **transcript) {
-    const ctck_placed_mark *marks = speller->marks.items;
+    const ctck_placed_symbol *symbols = speller->symbols.items;
     int64_t words = 0, bytes = 1;
-    for (int64_t i = 0; i < speller->marks.count; i++) {
-        words += (marks[i].mark & BEGINS) != 0;
-        bytes += ctck_put_character(marks[i].mark & CODE, (char[4]){0});
+    for (int64_t i = 0; i < speller->symbols.count; i++) {
+        words += (symbols[i].symbol & BEGINS) != 0;
+        bytes += ctck_put_character(symbols[i].symbol & CODE, (char[4]){0});
     }
     block *made = ctck_allocate(speller->context, size_add(size_times(sizeof(ctck_word) + 1, words),
                                                            size_add(sizeof *made, 2 * bytes)));
@@ -24,23 +24,23 @@ ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript *
     made->transcript = (ctck_transcript){.text = text, .words = made->words, .word_count = words};
     made->context = *speller->context;
     words = 0;
-    for (int64_t i = 0, space = 0; i < speller->marks.count; i++) {
-        ctck_mark mark = marks[i].mark;
-        if (mark & BOUND) {
-            space = mark & SPACE && words ? mark & CODE : space;
+    for (int64_t i = 0, space = 0; i < speller->symbols.count; i++) {
+        ctck_symbol symbol = symbols[i].symbol;
+        if (symbol & BOUNDARY) {
+            space = symbol & SPACE && words ? symbol & CODE : space;
             continue;
         }
         if (space)
             text += ctck_put_character((uint32_t)space, text);
         space = 0;
-        if (mark & BEGINS) {
+        if (symbol & BEGINS) {
             own += words > 0;
-            made->words[words++] = (ctck_word){own, marks[i].first_label, 0};
+            made->words[words++] = (ctck_word){own, symbols[i].first_label, 0};
         }
-        text += ctck_put_character(mark & CODE, text);
-        own += ctck_put_character(mark & CODE, own);
+        text += ctck_put_character(symbol & CODE, text);
+        own += ctck_put_character(symbol & CODE, own);
         *own = 0;
-        made->words[words - 1].end_label = marks[i].end_label;
+        made->words[words - 1].end_label = symbols[i].end_label;
     }
     *text = 0;
     *transcript = &made->transcript;
@@ -57,7 +57,7 @@ void ctck_transcript_destroy(ctck_transcript *transcript) {
 static ctck_status decode(ctck_speller *speller, const ctck_array *labels,
                           ctck_transcript **transcript) {
     TRY(ctck_take_labels(speller, labels));
-    TRY(ctck_mark_labels(speller));
+    TRY(ctck_symbols_of_labels(speller));
     return ctck_write_transcript(speller, transcript);
 }
 

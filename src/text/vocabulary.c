@@ -1,4 +1,4 @@
-/* Making a vocabulary: each token's marks, and the way back from characters to classes. */
+/* Making a vocabulary: each token's symbols, and the way back from characters to classes. */
 #include "text/vocabulary.h"
 
 #include <inttypes.h>
@@ -12,35 +12,36 @@
 #define CURLY_APOSTROPHE 0x2019
 
 static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
-    if (v->bounds == BY_WORDPIECE) {
+    if (v->boundaries == BY_WORDPIECE) {
         ctck_text first = text;
         if (bytes_of(text) > 2 && !strncmp(text.begin, "##", 2))
             text.begin += 2;
-        else if (!(ctck_mark_of(ctck_take_character(&first), false) & (ALONE | SPACE)))
-            TRY_APPEND(&v->context, v->marks, SPACE | IMPLIED | ' ');
+        else if (!(ctck_symbol_of(ctck_take_character(&first), false) & (ALONE | SPACE)))
+            TRY_APPEND(&v->context, v->symbols, SPACE | IMPLIED | ' ');
     }
-    for (ctck_mark inner = 0; !is_empty(text); inner = INNER) {
+    for (ctck_symbol inner = 0; !is_empty(text); inner = INNER) {
         uint32_t code = ctck_take_character(&text);
-        code = code == PIECE_CODE && v->bounds == BY_SENTENCEPIECE ? ' ' : code;
-        TRY_APPEND(&v->context, v->marks, ctck_mark_of(code, v->bounds == BY_TOKEN) | inner);
+        code = code == PIECE_CODE && v->boundaries == BY_SENTENCEPIECE ? ' ' : code;
+        TRY_APPEND(&v->context, v->symbols,
+                   ctck_symbol_of(code, v->boundaries == BY_TOKEN) | inner);
     }
-    if (v->bounds == BY_TOKEN)
-        TRY_APPEND(&v->context, v->marks, JOINT);
+    if (v->boundaries == BY_TOKEN)
+        TRY_APPEND(&v->context, v->symbols, JOINT);
     return CTCK_OK;
 }
 
-static ctck_status add_marks(ctck_vocabulary *v, int64_t class, const char *token) {
+static ctck_status add_symbols(ctck_vocabulary *v, int64_t class, const char *token) {
     int byte = ctck_byte_in(token);
     if (class == v->blank || class >= v->first_numbered || !*token)
         return CTCK_OK;
     if (class == v->delimiter || !strcasecmp(token, "<space>") ||
         (v->delimiter >= 0 && v->delimiter < class &&
          !strcmp(token, v->texts.items + v->tokens.items[v->delimiter].text))) {
-        TRY_APPEND(&v->context, v->marks, SPACE | ' ');
+        TRY_APPEND(&v->context, v->symbols, SPACE | ' ');
     } else if (byte >= 0) {
         if (v->byte_classes[byte] == NO_VALUE)
             v->byte_classes[byte] = (int32_t)class;
-        TRY_APPEND(&v->context, v->marks, BYTE | (v->bounds == BY_TOKEN ? JOINT : 0) | byte);
+        TRY_APPEND(&v->context, v->symbols, BYTE | (v->boundaries == BY_TOKEN ? JOINT : 0) | byte);
     } else if (!ctck_is_special(token)) {
         TRY(add_characters(v, ctck_text_of(token)));
     }
@@ -50,21 +51,22 @@ static ctck_status add_marks(ctck_vocabulary *v, int64_t class, const char *toke
 static ctck_status add_token(ctck_vocabulary *v, const char *token) {
     size_t bytes = strlen(token) + 1;
     TRY_APPEND(&v->context, v->tokens,
-               (ctck_token){(int32_t)v->texts.count, (int32_t)v->marks.count});
+               (ctck_token){(int32_t)v->texts.count, (int32_t)v->symbols.count});
     TRY(RESERVE(&v->context, v->texts, bytes));
     memcpy(v->texts.items + v->texts.count, token, bytes);
     v->texts.count += (int64_t)bytes;
-    return add_marks(v, v->tokens.count - 1, token);
+    return add_symbols(v, v->tokens.count - 1, token);
 }
 
 /* Of tokens with one spelling, the first that is added has it. */
 static ctck_status add_spelling(ctck_vocabulary *v, int64_t class) {
     int32_t node = 0;
-    for (ctck_marks marks = marks_of(v, class); marks.begin < marks.end; marks.begin++) {
-        if (*marks.begin & (BYTE | JOINT))
+    for (ctck_symbols symbols = symbols_of(v, class); symbols.begin < symbols.end;
+         symbols.begin++) {
+        if (*symbols.begin & (BYTE | JOINT))
             continue;
-        TRY(ctck_descend(&v->spellings, &v->context, &node, *marks.begin & CODE));
-        TRY(ctck_descend(&v->alphabet, &v->context, &(int32_t){0}, *marks.begin & CODE));
+        TRY(ctck_descend(&v->spellings, &v->context, &node, *symbols.begin & CODE));
+        TRY(ctck_descend(&v->alphabet, &v->context, &(int32_t){0}, *symbols.begin & CODE));
     }
     if (node && trie_value(&v->spellings, node) == NO_VALUE)
         v->spellings.nodes.items[node].value = (int32_t)class;
@@ -76,7 +78,7 @@ static ctck_status fill(ctck_vocabulary *v, const char *const *tokens,
     TRY(ctck_find_roles(v, tokens, options));
     for (int byte = 0; byte < 256; byte++)
         v->byte_classes[byte] = NO_VALUE;
-    TRY(RESERVE(&v->context, v->marks, v->classes));
+    TRY(RESERVE(&v->context, v->symbols, v->classes));
     for (int64_t class = 0; class <= v->classes; class++)
         TRY(add_token(v, class < v->classes ? tokens[class] : ""));
 
@@ -124,7 +126,7 @@ void ctck_vocabulary_destroy(ctck_vocabulary *vocabulary) {
     ctck_context context = vocabulary->context;
     ctck_release(&context, vocabulary->tokens.items);
     ctck_release(&context, vocabulary->texts.items);
-    ctck_release(&context, vocabulary->marks.items);
+    ctck_release(&context, vocabulary->symbols.items);
     ctck_free_trie(&vocabulary->spellings, &context);
     ctck_free_trie(&vocabulary->alphabet, &context);
     ctck_release(&context, vocabulary);

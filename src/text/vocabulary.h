@@ -1,15 +1,15 @@
 /* What each class means as text. */
 #pragma once
 
-#include "text/marks.h"
+#include "text/symbols.h"
 #include "text/trie.h"
 
 /* What tells where words end. */
-typedef enum { BY_DELIMITER, BY_SENTENCEPIECE, BY_WORDPIECE, BY_TOKEN } ctck_bounds;
+typedef enum { BY_DELIMITER, BY_SENTENCEPIECE, BY_WORDPIECE, BY_TOKEN } ctck_boundaries;
 
 typedef struct {
-    int32_t text;  /* Where it is in `texts`. */
-    int32_t marks; /* Where its own start in `marks`. A special token has none. */
+    int32_t text;    /* Where it is in `texts`. */
+    int32_t symbols; /* Where its own start in `symbols`. A special token has none. */
 } ctck_token;
 
 struct ctck_vocabulary {
@@ -17,24 +17,24 @@ struct ctck_vocabulary {
     int64_t classes, least_classes, blank;
     int64_t delimiter;      /* Or -1. */
     int64_t first_numbered; /* Of the #0, #1 and so on at the end. */
-    ctck_bounds bounds;
+    ctck_boundaries boundaries;
     LIST_OF(ctck_token) tokens; /* With one more, where the last one ends. */
     LIST_OF(char) texts;        /* Each ends in a zero. */
-    LIST_OF(ctck_mark) marks;
+    LIST_OF(ctck_symbol) symbols;
 
-    ctck_trie spellings;       /* From characters, with a space for a bound, to the class. */
+    ctck_trie spellings;       /* From characters, with a space for a boundary, to the class. */
     ctck_trie alphabet;        /* The root's children are the characters that tokens hold. */
     int32_t byte_classes[256]; /* Or NO_VALUE. */
 };
 
 typedef struct {
-    const ctck_mark *begin, *end;
-} ctck_marks;
+    const ctck_symbol *begin, *end;
+} ctck_symbols;
 
-static inline ctck_marks marks_of(const ctck_vocabulary *vocabulary, int64_t label) {
+static inline ctck_symbols symbols_of(const ctck_vocabulary *vocabulary, int64_t label) {
     const ctck_token *token = &vocabulary->tokens.items[label];
-    const ctck_mark *marks = vocabulary->marks.items;
-    return (ctck_marks){marks + token[0].marks, marks + token[1].marks};
+    const ctck_symbol *symbols = vocabulary->symbols.items;
+    return (ctck_symbols){symbols + token[0].symbols, symbols + token[1].symbols};
 }
 
 static inline ctck_text text_of_token(const ctck_vocabulary *vocabulary, int64_t label) {
@@ -44,7 +44,7 @@ static inline ctck_text text_of_token(const ctck_vocabulary *vocabulary, int64_t
 }
 
 static inline bool has_pieces(const ctck_vocabulary *vocabulary) {
-    return vocabulary->bounds == BY_SENTENCEPIECE || vocabulary->bounds == BY_WORDPIECE;
+    return vocabulary->boundaries == BY_SENTENCEPIECE || vocabulary->boundaries == BY_WORDPIECE;
 }
 
 /* The character, or its other case if the tokens hold only that. So too a straight apostrophe

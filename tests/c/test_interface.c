@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/machine.h"
+#include "os/machine.h"
 #include "reference.h"
 
 enum { ITEMS = 3, FRAMES = 600, CLASSES = 6, LABELS = 150 };

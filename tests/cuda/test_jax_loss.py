@@ -13,7 +13,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch shares the GPU.
 jax = pytest.importorskip("jax")
 
-from ctckit import _core, _jax_calls  # noqa: E402
+from ctckit import _core  # noqa: E402
+from ctckit.jax import _calls as _jax_calls  # noqa: E402
 from ctckit.jax import ctc_loss  # noqa: E402
 
 ON_HOST = "CTCKIT_CUDA_LIBRARY" in os.environ
@@ -86,7 +87,7 @@ def on_the_cpu(logits, padded, labels, unused):
     losses, grad = [], np.zeros(logits.shape)
     for item, valid in enumerate(~padded):
         frames = logits[item, valid].astype(np.float64)
-        result = ctckit._loss.ctc_loss(frames, labels[item, ~unused[item]])
+        result = ctckit._ops.loss.ctc_loss(frames, labels[item, ~unused[item]])
         losses.append(result.loss)
         grad[item, valid] = 2 * result.grad
     return losses, grad

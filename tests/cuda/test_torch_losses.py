@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from ctckit import _torch_autograd
+from ctckit.torch import _autograd as _torch_autograd
 from ctckit.torch import cross_entropy, ctc_loss
 from on_device import ON_HOST, PosingTensor, cuda
 from torch.testing import assert_close

@@ -6,7 +6,7 @@ import ctckit
 import numpy as np
 import pytest
 from ctckit import WILDCARD, Vocabulary, align_text
-from ctckit._align_text import text_loss
+from ctckit._text.align_text import text_loss
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inputs import as_kind, emission, needs_data

@@ -216,8 +216,7 @@ def test_the_plot_shows_text_as_it_is(run):
 
 
 def test_a_plot_without_matplotlib(run, monkeypatch):
-    monkeypatch.delattr(ctckit, "_plot", raising=False)
-    monkeypatch.delitem(sys.modules, "ctckit._plot", raising=False)
+    monkeypatch.delitem(sys.modules, "ctckit._cli.plot", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "ctckit[plot]" in run(
         "align hi.npy --vocab v.json --text-file t.txt --plot p.png", status=1

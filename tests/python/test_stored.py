@@ -26,8 +26,10 @@ def assert_holds(found, expected):
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
             assert_holds(*pair)
-    else:
+    elif isinstance(expected, float):
         assert found == pytest.approx(expected, rel=0, abs=1e-12)
+    else:
+        assert found == expected
 
 
 @pytest.mark.parametrize(("folder", "name", "expected"), STORED)

@@ -139,7 +139,7 @@ def test_han_and_kana_by_their_unicode_names():
         name = unicodedata.ucd_3_2_0.name(chr(code), "")
         if name and not name.startswith(("KATAKANA", "HIRAGANA", "HALFWIDTH KA", "IDEOGRAPHIC")):
             han = name.startswith(("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH"))
-            assert ctckit._vocabulary.stands_alone(chr(code)) == han, name
+            assert ctckit._text.vocabulary.stands_alone(chr(code)) == han, name
 
 
 def test_a_format_gives_way_to_the_argument(tmp_path):

@@ -2,8 +2,8 @@ import os
 import stat
 
 import pytest
-from ctckit._files import write_whole
-from ctckit._vocabulary_files import read_vocabulary
+from ctckit._text.files import write_whole
+from ctckit._text.vocabulary_files import read_vocabulary
 from inputs import DATA, needs_data
 
 FAIRSEQ = ["<s>", "<pad>", "</s>", "<unk>"]

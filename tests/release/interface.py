@@ -16,7 +16,7 @@ import ctckit
 import ctckit.jax
 import ctckit.torch
 import torch
-from ctckit._command_options import parser
+from ctckit._cli.options import parser
 
 RECORD = Path(__file__).with_name("interface.txt")
 ROOT = Path(__file__).parents[2]

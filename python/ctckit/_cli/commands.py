@@ -12,17 +12,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from tqdm import tqdm
 
-from . import _core
-from ._align_text import align_text, text_loss
-from ._arguments import Kind, count_or_default
-from ._arrays import Array
-from ._batch import score_array
-from ._decoder import Decoder, unpadded_length
-from ._files import read_lines
-from ._formats import Format, format_transcript
-from ._plan import plan_ctc_loss
-from ._transcript import Transcript
-from ._vocabulary import Vocabulary
+from .. import _core
+from .._interop.arguments import Kind, count_or_default
+from .._interop.arrays import Array
+from .._interop.batch import score_array
+from .._ops.plan import plan_ctc_loss
+from .._text.align_text import align_text, text_loss
+from .._text.decoder import Decoder, unpadded_length
+from .._text.files import read_lines
+from .._text.formats import Format, format_transcript
+from .._text.transcript import Transcript
+from .._text.vocabulary import Vocabulary
 
 _ITEMS_PER_THREAD = 8
 
@@ -155,16 +155,16 @@ def align(
     """Find the times of a text's words."""
     if plot is not None:
         try:
-            from . import _plot
+            from .plot import image_format, save_plot
         except ModuleNotFoundError:
             raise ValueError("--plot needs matplotlib: pip install 'ctckit[plot]'") from None
-        _plot.image_format(plot)
+        image_format(plot)
     item, vocabulary = _only_item([file], "align"), _vocabulary(options)
     text = _text(text_file)
     with _naming(item.origin):
         found = align_text(item.scores, text, vocabulary, kind=kind, threads=threads)
     if plot is not None:
-        _plot.save_plot(plot, item.scores, found, vocabulary, kind, frame_seconds)
+        save_plot(plot, item.scores, found, vocabulary, kind, frame_seconds)
     yield format_transcript(
         found, format, frame_seconds=frame_seconds, name=item.name, frames=len(item.scores)
     )

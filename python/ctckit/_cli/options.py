@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from . import _commands, _core
-from ._arguments import KINDS
-from ._decoder import Decoder
-from ._formats import check_frame_seconds
-from ._types import FLOAT_NAMES
-from ._vocabulary_files import FORMATS
+from .. import _core
+from .._interop.arguments import KINDS
+from .._interop.types import FLOAT_NAMES
+from .._text.decoder import Decoder
+from .._text.formats import check_frame_seconds
+from .._text.vocabulary_files import FORMATS
+from . import commands
 
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*(?:e\+?[0-9]{1,2})?) *(?:([kmgt])(i?))?b?")
 
@@ -138,16 +139,16 @@ def parser() -> argparse.ArgumentParser:
     """Return a parser whose result holds a `command`, its arguments, and perhaps an `output`."""
     root = _Parser("ctckit", description="Decode, align and score a CTC model's output.")
     root.add_argument("--version", action="version", version=f"ctckit {_core.VERSION}")
-    commands = root.add_subparsers(required=True, metavar="COMMAND")
+    subparsers = root.add_subparsers(required=True, metavar="COMMAND")
     table: dict[Callable[..., Iterator[str]], Callable[[Any], None]] = {
-        _commands.decode: _add_decode,
-        _commands.align: _add_align,
-        _commands.loss: _add_text,
-        _commands.plan: _add_plan,
-        _commands.info: _add_info,
+        commands.decode: _add_decode,
+        commands.align: _add_align,
+        commands.loss: _add_text,
+        commands.plan: _add_plan,
+        commands.info: _add_info,
     }
     for run, add_options in table.items():
-        command = commands.add_parser(
+        command = subparsers.add_parser(
             run.__name__,
             help=run.__doc__,
             description=run.__doc__,

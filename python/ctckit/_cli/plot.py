@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from ._align import WILDCARD
-from ._arguments import Kind
-from ._arrays import Array
-from ._files import FilePath, write_whole
-from ._transcript import Transcript
-from ._vocabulary import Vocabulary
+from .._interop.arguments import Kind
+from .._interop.arrays import Array
+from .._ops.align import WILDCARD
+from .._text.files import FilePath, write_whole
+from .._text.transcript import Transcript
+from .._text.vocabulary import Vocabulary
 
 STRIP_FRAMES = 300
 MAX_STRIPS = 12

@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from ._gpu import GpuArray, is_cuda_tensor
-from ._types import FLOAT_NAMES, dtype_named, type_code
+from .gpu import GpuArray, is_cuda_tensor
+from .types import FLOAT_NAMES, dtype_named, type_code
 
 Array = NDArray[Any]
 

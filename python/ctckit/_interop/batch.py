@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import (
+from .arrays import (
     Array,
     Described,
     Either,

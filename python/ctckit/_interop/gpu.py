@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._types import dtype_named
+from .types import dtype_named
 
 _dtypes: dict[Any, np.dtype[Any]] = {}
 _torch_dtypes: dict[np.dtype[Any], Any] = {}

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import (
+from .arrays import (
     Operand,
     as_operand,
     empty_beside,
@@ -13,8 +13,8 @@ from ._arrays import (
     is_tensor,
     reshaped,
 )
-from ._gpu import GpuArray
-from ._types import type_code
+from .gpu import GpuArray
+from .types import type_code
 
 
 def _writable(out: Any, like: Operand, dtype: np.dtype[Any]) -> Operand:

@@ -5,10 +5,10 @@ from typing import Any, Final
 
 import numpy as np
 
-from . import _core
-from ._arguments import Kind, count_or_default, integer, kind_code, limit_in_bytes
-from ._arrays import Array, Described, describe
-from ._batch import (
+from .. import _core
+from .._interop.arguments import Kind, count_or_default, integer, kind_code, limit_in_bytes
+from .._interop.arrays import Array, Described, describe
+from .._interop.batch import (
     MAX_LENGTH,
     batch_major,
     length_array,
@@ -16,8 +16,8 @@ from ._batch import (
     target_arrays,
     warn_if_probabilities,
 )
-from ._record import Record
-from ._status import Status
+from .._interop.record import Record
+from .status import Status
 
 WILDCARD: Final = -2
 """A label for unknown content: one frame or more, each scored as that frame's best class."""

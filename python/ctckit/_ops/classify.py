@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._arguments import Kind, count_or_default, integer, kind_code, real
-from ._arrays import (
+from .. import _core
+from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
+from .._interop.arrays import (
     Described,
     Operand,
     as_operand,
@@ -19,10 +19,10 @@ from ._arrays import (
     reshaped,
     with_packed_rows,
 )
-from ._gpu import GpuArray, is_cuda_tensor
-from ._gradient import Gradient
-from ._record import Record
-from ._types import type_code
+from .._interop.gpu import GpuArray, is_cuda_tensor
+from .._interop.gradient import Gradient
+from .._interop.record import Record
+from .._interop.types import type_code
 
 
 @dataclass(eq=False)

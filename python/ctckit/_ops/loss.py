@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from . import _core
-from ._arguments import Kind, count_or_default, integer, kind_code
-from ._arrays import describe, empty_beside, for_user
-from ._batch import batch_major, length_array, score_operand, target_arrays
-from ._gradient import Gradient
-from ._plan import LossPlan
-from ._record import Record
-from ._status import Status
-from ._types import dtype_named, float_name
+from .. import _core
+from .._interop.arguments import Kind, count_or_default, integer, kind_code
+from .._interop.arrays import describe, empty_beside, for_user
+from .._interop.batch import batch_major, length_array, score_operand, target_arrays
+from .._interop.gradient import Gradient
+from .._interop.record import Record
+from .._interop.types import dtype_named, float_name
+from .plan import LossPlan
+from .status import Status
 
 
 @dataclass(eq=False)

@@ -6,8 +6,8 @@ import numbers
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from . import _core
-from ._arguments import (
+from .. import _core
+from .._interop.arguments import (
     ANY_MEMORY,
     KINDS,
     Kind,
@@ -17,8 +17,8 @@ from ._arguments import (
     limit_in_bytes,
     real,
 )
-from ._record import check_version
-from ._types import TYPE_NAMES, float_name
+from .._interop.record import check_version
+from .._interop.types import TYPE_NAMES, float_name
 
 _FORMAT = "ctckit.LossPlan"
 _FORMAT_VERSION = 1

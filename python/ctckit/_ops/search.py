@@ -9,13 +9,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from . import _core
-from ._arguments import Kind, count_or_default, integer, kind_code, real
-from ._arrays import Array, Described, Operand, as_array, describe, empty_beside, on_host
-from ._batch import batch_major, length_array, score_array, score_operand, warn_if_probabilities
-from ._gpu import GpuArray
-from ._record import Record
-from ._status import Status
+from .. import _core
+from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
+from .._interop.arrays import Array, Described, Operand, as_array, describe, empty_beside, on_host
+from .._interop.batch import (
+    batch_major,
+    length_array,
+    score_array,
+    score_operand,
+    warn_if_probabilities,
+)
+from .._interop.gpu import GpuArray
+from .._interop.record import Record
+from .status import Status
 
 _MAX_BEAM_WIDTH = 65536
 _PLENTY_LABELS = 2**27

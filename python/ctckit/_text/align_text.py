@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._align import WILDCARD, Alignment, best_paths
-from ._arguments import Kind
-from ._arrays import Array
-from ._batch import warn_if_probabilities
-from ._classify import argmax
-from ._loss import ctc_loss
-from ._search import greedy
-from ._status import Status
-from ._transcript import Transcript, Word
-from ._vocabulary import Vocabulary
-from ._written_text import SpelledText, spell_text
+from .._interop.arguments import Kind
+from .._interop.arrays import Array
+from .._interop.batch import warn_if_probabilities
+from .._ops.align import WILDCARD, Alignment, best_paths
+from .._ops.classify import argmax
+from .._ops.loss import ctc_loss
+from .._ops.search import greedy
+from .._ops.status import Status
+from .transcript import Transcript, Word
+from .vocabulary import Vocabulary
+from .written_text import SpelledText, spell_text
 
 
 class _Reading(NamedTuple):

@@ -9,16 +9,16 @@ from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from . import _core
-from ._arguments import Kind, real
-from ._arrays import Array, describe, integers
-from ._batch import score_array
-from ._files import FilePath, read_lines
-from ._ngram import NgramModel
-from ._record import check_version
-from ._search import BeamStream, Hypothesis, _options, _path_count, _search
-from ._transcript import Transcript, timed_words
-from ._vocabulary import Vocabulary, label_ranges, strings
+from .. import _core
+from .._interop.arguments import Kind, real
+from .._interop.arrays import Array, describe, integers
+from .._interop.batch import score_array
+from .._interop.record import check_version
+from .._ops.search import BeamStream, Hypothesis, _options, _path_count, _search
+from .files import FilePath, read_lines
+from .ngram import NgramModel
+from .transcript import Transcript, timed_words
+from .vocabulary import Vocabulary, label_ranges, strings
 
 _FORMAT_VERSION = 1
 _LM_UNITS = ("word", "token")

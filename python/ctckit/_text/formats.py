@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ._arguments import integer, real
-from ._transcript import Transcript
+from .._interop.arguments import integer, real
+from .transcript import Transcript
 
 Format = Literal["text", "json", "ctm", "srt", "vtt", "textgrid"]
 

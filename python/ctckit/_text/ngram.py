@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Iterable
 from typing import Any, Self
 
-from . import _core
-from ._record import check_version
+from .. import _core
+from .._interop.record import check_version
 
 _FORMAT_VERSION = 1
 _GZIP = b"\x1f\x8b"

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._arrays import Array
-from ._record import Record
+from .._interop.arrays import Array
+from .._interop.record import Record
 
 
 @dataclass

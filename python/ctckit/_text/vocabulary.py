@@ -8,13 +8,13 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from . import _core
-from ._arguments import integer
-from ._arrays import Array, as_array, describe, integers
-from ._batch import score_array
-from ._classify import argmax
-from ._record import check_version
-from ._vocabulary_files import in_class_order, read_vocabulary
+from .. import _core
+from .._interop.arguments import integer
+from .._interop.arrays import Array, as_array, describe, integers
+from .._interop.batch import score_array
+from .._interop.record import check_version
+from .._ops.classify import argmax
+from .vocabulary_files import in_class_order, read_vocabulary
 
 Blank = int | Literal["prepend", "append"] | None
 

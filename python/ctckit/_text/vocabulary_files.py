@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal, NamedTuple
 
-from ._arrays import MAX_CLASSES
-from ._files import FilePath, read_lines
+from .._interop.arrays import MAX_CLASSES
+from .files import FilePath, read_lines
 
 
 class VocabularyFile(NamedTuple):

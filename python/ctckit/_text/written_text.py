@@ -8,8 +8,8 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ._align import WILDCARD
-from ._vocabulary import Vocabulary, stands_alone
+from .._ops.align import WILDCARD
+from .vocabulary import Vocabulary, stands_alone
 
 _SPOKEN = "&%@§"
 """Unicode calls these punctuation, but they are read aloud."""

@@ -9,9 +9,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from ._arguments import integer
-from ._arrays import MAX_CLASSES, as_array, check_floating
-from ._jax_calls import Batch, Options, loss_and_gradient, varying_as
+from .._interop.arguments import integer
+from .._interop.arrays import MAX_CLASSES, as_array, check_floating
+from ._calls import Batch, Options, loss_and_gradient, varying_as
 
 __all__ = ["ctc_loss"]
 

@@ -8,8 +8,8 @@ import jax.export
 import jax.numpy as jnp
 import numpy as np
 
-from . import _core
-from ._plan import plan_ctc_loss
+from .. import _core
+from .._ops.plan import plan_ctc_loss
 
 # One name for all, as XLA may resolve the call in another platform's branch, which never runs.
 TARGET = "ctckit_ctc_loss"

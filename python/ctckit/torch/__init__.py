@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from . import _torch_operators as _operators
-from ._arguments import Kind, integer, kind_code
+from .._interop.arguments import Kind, integer, kind_code
+from . import _operators
 
 __all__ = ["CTCLoss", "cross_entropy", "ctc_loss"]
 

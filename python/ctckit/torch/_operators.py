@@ -9,10 +9,11 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 
-from . import _classify, _loss
-from ._arguments import Kind
-from ._status import Status
-from ._torch_autograd import define_loss, define_operator, frees_graph
+from .._interop.arguments import Kind
+from .._ops import classify as _classify
+from .._ops import loss as _loss
+from .._ops.status import Status
+from ._autograd import define_loss, define_operator, frees_graph
 
 MAX_THREADS = 1024
 

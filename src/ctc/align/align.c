@@ -1,13 +1,13 @@
-/* The doors of the alignment. */
+/* The entry points of the alignment. */
 #include <inttypes.h>
 #include <math.h>
 
-#include "align/result.h"
 #include "base/context.h"
-#include "base/machine.h"
 #include "base/status.h"
 #include "base/workspace.h"
-#include "sequence/queue.h"
+#include "ctc/align/result.h"
+#include "ctc/sequence/queue.h"
+#include "os/machine.h"
 
 typedef struct {
     ctck_context context;
@@ -38,10 +38,10 @@ static ctck_item_status align_item(alignment *call, const ctck_align_item *a,
                                                                       : CTCK_ITEM_INFEASIBLE;
 }
 
-static void item_task(void *argument, int64_t task, int64_t seat) {
+static void item_task(void *argument, int64_t task, int64_t worker) {
     alignment *call = argument;
     ctck_queued queued = call->queue[task];
-    char *slot = call->memory + call->layout.slots + (size_t)seat * call->layout.slot_bytes;
+    char *slot = call->memory + call->layout.slots + (size_t)worker * call->layout.slot_bytes;
     ctck_summary *summaries = (ctck_summary *)(slot + call->layout.summaries);
     ctck_align_item a = {
         .team = call->team,

@@ -1,7 +1,7 @@
-#include "align/layout.h"
+#include "ctc/align/layout.h"
 
 #include "base/status.h"
-#include "sequence/queue.h"
+#include "ctc/sequence/queue.h"
 
 /* Beyond this, and this many whole rows, more edges buy less than their fresh pages cost. */
 #define PLENTY_BYTES ((size_t)16 << 20)

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "sequence/target.h"
+#include "ctc/sequence/target.h"
 
 #define LEAF_FRAMES 32
 #define MOST_ALIGN_LEVELS 26 /* LEAF_FRAMES * 2^26 is past the longest item. */

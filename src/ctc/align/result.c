@@ -1,4 +1,4 @@
-#include "align/result.h"
+#include "ctc/align/result.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* From the spans of the best path to the rest of an alignment. */
 #pragma once
 
-#include "align/trace.h"
+#include "ctc/align/trace.h"
 
 /* Settles the wildcards' spans, writes the path and the confidences, and returns the score. */
 double ctck_complete_alignment(const ctck_align_item *a, const ctck_alignments *output);

@@ -1,4 +1,4 @@
-#include "align/trace.h"
+#include "ctc/align/trace.h"
 
 #include <math.h>
 #include <string.h>

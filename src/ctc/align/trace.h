@@ -1,9 +1,9 @@
-/* Finding one item's best path; see align/layout.h. */
+/* Finding one item's best path; see ctc/align/layout.h. */
 #pragma once
 
-#include "align/layout.h"
-#include "sequence/frames.h"
-#include "thread/team.h"
+#include "ctc/align/layout.h"
+#include "ctc/sequence/frames.h"
+#include "os/team.h"
 
 typedef struct {
     ctck_team *team;

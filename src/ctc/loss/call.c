@@ -1,12 +1,12 @@
-#include "loss/call.h"
+#include "ctc/loss/call.h"
 
 #include <math.h>
 
 #include "base/status.h"
 #include "base/workspace.h"
-#include "loss/solve.h"
-#include "plan/check.h"
-#include "sequence/queue.h"
+#include "ctc/loss/solve.h"
+#include "ctc/plan/check.h"
+#include "ctc/sequence/queue.h"
 
 typedef struct {
     const ctck_loss_call *call;
@@ -41,19 +41,19 @@ static void report(const ctck_loss_call *call, const ctck_item *item, int64_t in
 }
 
 /* A worker goes round the slots that are its own, which is usually one. */
-static char *slot_for(const run *r, int64_t task, int64_t seat) {
+static char *slot_for(const run *r, int64_t task, int64_t worker) {
     int64_t workers = r->call->plan.parallel_batch;
-    int64_t own = ceil_div(r->layout.slot_count - seat, workers);
-    size_t slot = (size_t)(seat + task / workers % own * workers);
+    int64_t own = ceil_div(r->layout.slot_count - worker, workers);
+    size_t slot = (size_t)(worker + task / workers % own * workers);
     return r->memory + r->layout.slots + slot * r->layout.slot_bytes;
 }
 
-static void item_task(void *argument, int64_t task, int64_t seat) {
+static void item_task(void *argument, int64_t task, int64_t worker) {
     const run *r = argument;
     const ctck_loss_call *call = r->call;
     const ctck_batch *batch = &call->batch;
     int64_t index = r->queue[task].item;
-    char *slot = slot_for(r, task, seat);
+    char *slot = slot_for(r, task, worker);
     ctck_item item = {
         .team = r->team,
         .isa = call->isa,

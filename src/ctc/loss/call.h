@@ -1,8 +1,8 @@
 /* A checked and planned call of the loss, spread over its workers. */
 #pragma once
 
-#include "plan/layout.h"
-#include "sequence/batch.h"
+#include "ctc/plan/layout.h"
+#include "ctc/sequence/batch.h"
 
 typedef struct {
     ctck_context context;

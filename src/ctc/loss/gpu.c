@@ -1,8 +1,8 @@
 /* Hands a checked and planned call to the CUDA back end. */
 #include "device/gpu.h"
 #include "base/status.h"
-#include "loss/call.h"
-#include "plan/gpu.h"
+#include "ctc/loss/call.h"
+#include "ctc/plan/gpu.h"
 
 ctck_status ctck_run_loss_on_gpu(const ctck_loss_call *call) {
     const ctck_batch *batch = &call->batch;

@@ -1,4 +1,4 @@
-#include "loss/item.h"
+#include "ctc/loss/item.h"
 
 #include <math.h>
 
@@ -30,13 +30,13 @@ static ctck_frames group_frames(const ctck_item *item, ctck_range range) {
 
 static void for_all_groups(ctck_item *item, ctck_task *task) {
     const ctck_lattice_layout *layout = item->layout;
-    ctck_team_for(item->team, item->groups, layout->ends * seats_per_end(layout), task, item);
+    ctck_team_for(item->team, item->groups, layout->ends * workers_per_end(layout), task, item);
 }
 
-static void emit(const ctck_item *item, int64_t group, int64_t seat, void *table) {
+static void emit(const ctck_item *item, int64_t group, int64_t worker, void *table) {
     ctck_range range = frames_in(item, group);
     ctck_frames frames = group_frames(item, range);
-    void *wide = seat_memory(item, seat) + item->layout->wide;
+    void *wide = scratch_of(item, worker) + item->layout->wide;
     item->rows->emission->emit(&frames, item->floor, is_mixed(item) ? wide : table,
                                item->shifts + range.begin);
     if (is_mixed(item))
@@ -47,9 +47,9 @@ static void *reduced_table(const ctck_item *item, int64_t group) {
     return item->memory + item->layout->table + group * item->table_bytes;
 }
 
-static void reduce_group(void *argument, int64_t group, int64_t seat) {
+static void reduce_group(void *argument, int64_t group, int64_t worker) {
     const ctck_item *item = argument;
-    emit(item, group, seat, reduced_table(item, group));
+    emit(item, group, worker, reduced_table(item, group));
     poll_at(item, group);
 }
 
@@ -58,15 +58,15 @@ void ctck_reduce_classes(ctck_item *item) {
         for_all_groups(item, reduce_group);
 }
 
-const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t seat, int64_t index) {
+const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t worker, int64_t index) {
     if (item->layout->reduced)
         return reduced_table(item, group);
-    void *table = seat_memory(item, seat) + item->layout->emissions + index * item->table_bytes;
-    emit(item, group, seat, table);
+    void *table = scratch_of(item, worker) + item->layout->emissions + index * item->table_bytes;
+    emit(item, group, worker, table);
     return table;
 }
 
-static void pass_rows(const ctck_item *item, int64_t group, int64_t seat, void *posteriors,
+static void pass_rows(const ctck_item *item, int64_t group, int64_t worker, void *posteriors,
                       bool backward) {
     ctck_range range = frames_in(item, group);
     ctck_row_pass pass = {.frames = group_frames(item, range),
@@ -74,7 +74,7 @@ static void pass_rows(const ctck_item *item, int64_t group, int64_t seat, void *
                           .posteriors = posteriors,
                           .softmax_grad = item->softmax_grad,
                           .streams = item->streams,
-                          .scratch = seat_memory(item, seat) + item->layout->terms,
+                          .scratch = scratch_of(item, worker) + item->layout->terms,
                           .next_row = backward ? 1 - length_of(range) - item->lattice->group : 1};
     if (posteriors)
         pass.grad = rows_from(item->grad, range.begin);
@@ -82,18 +82,18 @@ static void pass_rows(const ctck_item *item, int64_t group, int64_t seat, void *
     poll_at(item, group);
 }
 
-void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t seat, bool backward) {
-    void *posteriors = seat_memory(item, seat) + item->layout->posteriors;
+void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t worker, bool backward) {
+    void *posteriors = scratch_of(item, worker) + item->layout->posteriors;
     if (is_mixed(item)) {
-        void *wide = seat_memory(item, seat) + item->layout->wide;
+        void *wide = scratch_of(item, worker) + item->layout->wide;
         item->lattice->export_posteriors(wide, posteriors, item->target.columns.count);
         posteriors = wide;
     }
-    pass_rows(item, group, seat, posteriors, backward);
+    pass_rows(item, group, worker, posteriors, backward);
 }
 
-static void read_group(void *item, int64_t group, int64_t seat) {
-    pass_rows(item, group, seat, NULL, false);
+static void read_group(void *item, int64_t group, int64_t worker) {
+    pass_rows(item, group, worker, NULL, false);
 }
 
 void ctck_read_rows(ctck_item *item) { for_all_groups(item, read_group); }

@@ -1,8 +1,8 @@
 /* One item of a loss while it is worked on, and the passes over its frames. */
 #pragma once
 
-#include "plan/layout.h"
-#include "thread/team.h"
+#include "ctc/plan/layout.h"
+#include "os/team.h"
 
 typedef struct {
     ctck_team *team;
@@ -34,8 +34,8 @@ static inline ctck_range frames_in(const ctck_item *item, int64_t group) {
     return (ctck_range){first, min64(first + item->lattice->group, item->frames)};
 }
 
-static inline char *seat_memory(const ctck_item *item, int64_t seat) {
-    return item->memory + item->layout->seats + (size_t)seat * item->layout->seat_bytes;
+static inline char *scratch_of(const ctck_item *item, int64_t worker) {
+    return item->memory + item->layout->scratch + (size_t)worker * item->layout->scratch_bytes;
 }
 
 /* Asks whether to stop, at one group in so many. */
@@ -47,11 +47,11 @@ static inline void poll_at(const ctck_item *item, int64_t group) {
 /* Fills the item's table of emissions, if the layout has one. */
 void ctck_reduce_classes(ctck_item *item);
 
-/* A group's emissions, from that table, or else made now in place `index` of a seat. */
-const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t seat, int64_t index);
+/* A group's emissions, from that table, or else made now in place `index` of a worker. */
+const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t worker, int64_t index);
 
-/* The row pass of a group, which writes its gradient from the seat's posteriors. */
-void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t seat, bool backward);
+/* The row pass of a group, which writes its gradient from the worker's posteriors. */
+void ctck_write_gradient(const ctck_item *item, int64_t group, int64_t worker, bool backward);
 
 /* The row passes of all groups, without a gradient. */
 void ctck_read_rows(ctck_item *item);

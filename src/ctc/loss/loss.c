@@ -1,14 +1,14 @@
-/* The loss's door: it checks the arguments, and finds a plan or checks the one given. */
+/* The loss's entry point: it checks the arguments, and finds a plan or checks the one given. */
 #include <inttypes.h>
 
 #include "base/context.h"
-#include "base/machine.h"
 #include "base/status.h"
-#include "loss/call.h"
-#include "plan/check.h"
-#include "plan/gpu.h"
-#include "plan/search.h"
-#include "sequence/queue.h"
+#include "ctc/loss/call.h"
+#include "ctc/plan/check.h"
+#include "ctc/plan/gpu.h"
+#include "ctc/plan/search.h"
+#include "ctc/sequence/queue.h"
+#include "os/machine.h"
 
 static ctck_status check_outputs(const ctck_loss_call *call) {
     const ctck_batch *batch = &call->batch;

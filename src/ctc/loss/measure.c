@@ -1,12 +1,12 @@
-#include "plan/measure.h"
+#include "ctc/loss/measure.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
+#include "os/clock.h"
 
 /* The plans take turns, so that a busy moment does not fall on one alone. */
 #define LEAST_ROUNDS 2

@@ -1,4 +1,4 @@
-#include "loss/passes.h"
+#include "ctc/loss/passes.h"
 
 /* Each dropped state changes later posteriors by at most its own, and at most about 2 (T + L) are
  * dropped. The derivative by a probability is gamma / p, so there a tiny gamma still counts. */
@@ -9,8 +9,8 @@ static double least_posterior(const ctck_item *item) {
     return divided ? 0x1p-120 : 0x1p-40;
 }
 
-static void inward_task(void *argument, int64_t half, int64_t seat) {
-    (void)seat;
+static void inward_task(void *argument, int64_t half, int64_t worker) {
+    (void)worker;
     ctck_passes *passes = argument;
     ctck_first_pass(&passes->halves[half], passes->keep);
 }
@@ -55,13 +55,13 @@ static void narrow(ctck_half *half, char *row, ctck_range cells, ctck_range live
     half->window = intersect(half->window, (ctck_range){live.begin * lanes, live.end * lanes});
 }
 
-static void crossing_task(void *argument, int64_t task, int64_t seat) {
+static void crossing_task(void *argument, int64_t task, int64_t worker) {
     crossing *c = argument;
     ctck_half *half = c->half;
     const ctck_item *item = half->item;
     int64_t step = c->first_step - task, group = group_at(half, step);
-    seat += half->first_seat;
-    const void *emissions = ctck_emissions_of(item, group, seat, 0);
+    worker += half->first_worker;
+    const void *emissions = ctck_emissions_of(item, group, worker, 0);
     if (!ctck_team_await(item->team, &c->turn, task))
         return;
 
@@ -72,7 +72,7 @@ static void crossing_task(void *argument, int64_t task, int64_t seat) {
     tile.emissions = emissions;
     ctck_range live = item->lattice->combine(&tile, c->passes->total.exponent, c->passes->least,
                                              item->target.columns.count,
-                                             seat_memory(item, seat) + item->layout->posteriors);
+                                             scratch_of(item, worker) + item->layout->posteriors);
     if (half->second)
         half->window.end += length_of(frames);
     else
@@ -81,11 +81,11 @@ static void crossing_task(void *argument, int64_t task, int64_t seat) {
     narrow(half, c->row, cells, moved(live, cells.begin));
     pass_turn(&c->turn, task);
 
-    ctck_write_gradient(item, group, seat, tile.backward);
+    ctck_write_gradient(item, group, worker, tile.backward);
 }
 
-static void outward_task(void *argument, int64_t index, int64_t seat) {
-    (void)seat;
+static void outward_task(void *argument, int64_t index, int64_t worker) {
+    (void)worker;
     ctck_passes *passes = argument;
     ctck_half half = passes->halves[index];
     const ctck_item *item = half.item;

@@ -1,7 +1,7 @@
-/* The two passes over an item's lattice; see loss/half.h. */
+/* The two passes over an item's lattice; see ctc/loss/sweep.h. */
 #pragma once
 
-#include "loss/half.h"
+#include "ctc/loss/sweep.h"
 
 typedef struct {
     ctck_half halves[2];

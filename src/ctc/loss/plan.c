@@ -1,10 +1,10 @@
-/* The planner's door. */
+/* The planner's entry point. */
 #include "base/context.h"
-#include "base/machine.h"
 #include "base/status.h"
-#include "plan/check.h"
-#include "plan/gpu.h"
-#include "plan/measure.h"
+#include "ctc/loss/measure.h"
+#include "ctc/plan/check.h"
+#include "ctc/plan/gpu.h"
+#include "os/machine.h"
 
 #define PLANS_TO_MEASURE 6
 

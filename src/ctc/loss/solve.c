@@ -1,9 +1,9 @@
-#include "loss/solve.h"
+#include "ctc/loss/solve.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "loss/passes.h"
+#include "ctc/loss/passes.h"
 
 /* The sum of T exponents is exact in float64 if no score is further out than this. */
 static double exact_floor(const ctck_item *item) {

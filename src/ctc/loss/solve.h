@@ -1,7 +1,7 @@
 /* One item's loss, status and gradient, in the precision that it needs. */
 #pragma once
 
-#include "loss/item.h"
+#include "ctc/loss/item.h"
 
 /* Writes the gradient of the item's frames, but only for the status CTCK_ITEM_OK. The loss is set
  * for that status too. After a cancel, nothing that it returns has a meaning. */

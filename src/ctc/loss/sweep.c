@@ -1,4 +1,4 @@
-#include "loss/half.h"
+#include "ctc/loss/sweep.h"
 
 #include <string.h>
 
@@ -13,7 +13,7 @@ ctck_half ctck_half_of(const ctck_item *item, bool second) {
         .second = second,
         .steps = second ? item->groups - middle : middle,
         .segment_steps = layout->segment_frames / item->lattice->group,
-        .first_seat = second && layout->ends > 1 ? seats_per_end(layout) : 0,
+        .first_worker = second && layout->ends > 1 ? workers_per_end(layout) : 0,
         .memory = item->memory + layout->halves + (second ? layout->half_bytes : 0),
         .window = {0, item->target.labels + 1},
         .boundary = middle * item->lattice->group,
@@ -148,7 +148,7 @@ static void sweep_tile(const sweep *s, int64_t step, step_state *state, ctck_ran
     state->joined = true;
 }
 
-static void sweep_task(void *argument, int64_t task, int64_t seat) {
+static void sweep_task(void *argument, int64_t task, int64_t worker) {
     const sweep *s = argument;
     const ctck_half *half = s->half;
     int64_t first = s->steps.begin + task * s->task_steps;
@@ -159,7 +159,7 @@ static void sweep_task(void *argument, int64_t task, int64_t seat) {
         bool starts = step > s->steps.begin && step % half->segment_steps == 0 && segment < s->goal;
         states[i].cells = ctck_cells_at(half, step);
         states[i].emissions =
-            ctck_emissions_of(half->item, group_at(half, step), half->first_seat + seat, i);
+            ctck_emissions_of(half->item, group_at(half, step), half->first_worker + worker, i);
         states[i].edge = starts ? edge_of(half, segment, s->goal) : NULL;
         states[i].joined = false;
         poll_at(half->item, step);
@@ -222,5 +222,5 @@ void ctck_recompute(ctck_half *half, int64_t segment) {
         start_row(half, row, cone_cells(half, 0));
     else
         copy_cells(item, row, edge_of(half, start, start), cone_cells(half, steps.begin));
-    run_sweep(half, row, steps, segment, seats_per_end(item->layout));
+    run_sweep(half, row, steps, segment, workers_per_end(item->layout));
 }

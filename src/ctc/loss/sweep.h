@@ -9,13 +9,13 @@
  */
 #pragma once
 
-#include "loss/item.h"
+#include "ctc/loss/item.h"
 
 typedef struct {
     const ctck_item *item;
     bool second; /* The later frames, whose first pass runs backward. */
     int64_t steps, segment_steps;
-    int64_t first_seat;
+    int64_t first_worker;
     char *memory;
 
     /* The positions that are live where the outward pass stands, which is before frame `boundary`.

@@ -1,10 +1,10 @@
-#include "plan/check.h"
+#include "ctc/plan/check.h"
 
 #include <inttypes.h>
 
 #include "base/arguments.h"
 #include "base/status.h"
-#include "plan/gpu.h"
+#include "ctc/plan/gpu.h"
 
 static ctck_status check_problem(const ctck_loss_plan *plan) {
     TRY(ctck_check_sizes(plan->batch, plan->max_time, plan->max_label, plan->classes));

@@ -1,4 +1,4 @@
-#include "plan/cost.h"
+#include "ctc/plan/cost.h"
 
 #include <math.h>
 
@@ -95,7 +95,7 @@ static double recomputation_seconds(const ctck_workload *work, const ctck_lattic
         double sweeps = sweep_seconds(work, positions, work->cell) + work->frames / span * SEGMENT;
         sweeps += lattice->reduced ? 0 : work->emissions;
         seconds += (1 - span / half) *
-                   wave_seconds(work, sweeps, (double)seats_per_end(lattice), span, positions);
+                   wave_seconds(work, sweeps, (double)workers_per_end(lattice), span, positions);
         span *= (double)lattice->radix;
     }
     return seconds;

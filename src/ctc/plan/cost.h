@@ -1,7 +1,7 @@
 /* How long a plan takes. */
 #pragma once
 
-#include "plan/layout.h"
+#include "ctc/plan/layout.h"
 
 typedef enum {
     STAGE_EMISSIONS,

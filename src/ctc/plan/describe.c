@@ -6,8 +6,8 @@
 
 #include "base/arguments.h"
 #include "base/status.h"
-#include "plan/check.h"
-#include "plan/gpu.h"
+#include "ctc/plan/check.h"
+#include "ctc/plan/gpu.h"
 
 typedef struct {
     char text[2048];
@@ -64,12 +64,12 @@ static account account_on_cpu(const ctck_loss_plan *plan, ctck_isa isa) {
     ctck_workload work =
         ctck_workload_of(plan, isa, plan->max_time, plan->max_label, (double)plan->batch);
     a.all_seconds = ctck_estimate(&work, plan, &layout, a.seconds);
-    size_t seats = (size_t)(lattice->ends * seats_per_end(lattice));
-    a.bytes[STAGE_EMISSIONS] = lattice->halves + seats * lattice->posteriors;
+    size_t workers = (size_t)(lattice->ends * workers_per_end(lattice));
+    a.bytes[STAGE_EMISSIONS] = lattice->halves + workers * lattice->posteriors;
     a.bytes[STAGE_RECURSION] = 2 * (lattice->work + lattice->half_bytes - lattice->stored);
     a.bytes[STAGE_RECOMPUTATION] = 2 * (lattice->stored - lattice->work);
-    a.bytes[STAGE_POSTERIORS] = seats * (lattice->wide - lattice->posteriors);
-    a.bytes[STAGE_ROWS] = seats * (lattice->seat_bytes - lattice->wide);
+    a.bytes[STAGE_POSTERIORS] = workers * (lattice->wide - lattice->posteriors);
+    a.bytes[STAGE_ROWS] = workers * (lattice->scratch_bytes - lattice->wide);
     count_all_slots(&a, layout.slot_count);
     return a;
 }

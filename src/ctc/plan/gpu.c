@@ -1,9 +1,9 @@
-#include "plan/gpu.h"
+#include "ctc/plan/gpu.h"
 
 #include <inttypes.h>
 
 #include "base/status.h"
-#include "plan/check.h"
+#include "ctc/plan/check.h"
 
 /* Blocks overlap by this many positions: more saves launches, and repeats more work. */
 #define LEAST_OVERLAP 32

@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "ctc/plan/cost.h"
 #include "device/loss.h"
-#include "plan/cost.h"
 
 /* What only a GPU asks of a plan's problem and choices. */
 ctck_status ctck_check_gpu_plan(const ctck_loss_plan *plan);

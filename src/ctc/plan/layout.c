@@ -1,6 +1,6 @@
-#include "plan/layout.h"
+#include "ctc/plan/layout.h"
 
-#include "sequence/queue.h"
+#include "ctc/sequence/queue.h"
 
 static void lay_out_slot(const ctck_loss_plan *plan, ctck_layout *layout) {
     int64_t frames = round_up(plan->max_time, MAX_GROUP);
@@ -33,7 +33,7 @@ static void lay_out_half(const ctck_loss_plan *plan, ctck_lattice_layout *lattic
     lattice->half_bytes = used;
 }
 
-static void lay_out_seat(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
+static void lay_out_scratch(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
     size_t column = size_times((size_t)lattice->real_bytes, max_columns(plan)), used = 0;
     int64_t frames = lattice->reduced ? 0 : max64(lattice->task_frames, MAX_GROUP);
     bool mixed = lattice->row_real_bytes != lattice->real_bytes;
@@ -43,7 +43,7 @@ static void lay_out_seat(const ctck_loss_plan *plan, ctck_lattice_layout *lattic
         reserve(&used, size_times(sizeof(double[2][MAX_GROUP]), mixed ? max_columns(plan) : 0));
     lattice->terms = reserve(&used, size_times((size_t)lattice->row_real_bytes,
                                                plan->classes > FEW_CLASSES ? plan->classes : 0));
-    lattice->seat_bytes = used;
+    lattice->scratch_bytes = used;
 }
 
 static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
@@ -54,16 +54,16 @@ static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lat
     lattice->ends = min64(plan->parallel_time, 2);
     lattice->wave_width = plan->parallel_label;
     lattice->row_width = ceil_div(plan->parallel_time, 2);
-    lattice->task_frames = seats_per_end(lattice) > 1 ? WAVE_FRAMES : 0;
+    lattice->task_frames = workers_per_end(lattice) > 1 ? WAVE_FRAMES : 0;
     lay_out_half(plan, lattice);
-    lay_out_seat(plan, lattice);
+    lay_out_scratch(plan, lattice);
 
     size_t used = 0, frame = size_times((size_t)(2 * lattice->real_bytes), max_columns(plan));
     lattice->table = reserve(
         &used, size_times(frame, lattice->reduced ? round_up(plan->max_time, MAX_GROUP) : 0));
     lattice->halves = reserve(&used, size_times(lattice->half_bytes, 2));
-    lattice->seats =
-        reserve(&used, size_times(lattice->seat_bytes, lattice->ends * seats_per_end(lattice)));
+    lattice->scratch = reserve(
+        &used, size_times(lattice->scratch_bytes, lattice->ends * workers_per_end(lattice)));
     lattice->bytes = used;
 }
 

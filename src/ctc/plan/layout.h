@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "sequence/target.h"
+#include "ctc/sequence/target.h"
 
 /* Segments are multiples of this many frames, which is whole groups on every instruction set. */
 #define SEGMENT_UNIT MAX_GROUP
@@ -34,8 +34,8 @@ typedef struct {
     size_t table; /* The emissions of the whole item, if reduced. */
     size_t halves, half_bytes;
     size_t live, work, edges, stored;          /* Within a half. */
-    size_t seats, seat_bytes;                  /* Scratch for each worker. */
-    size_t emissions, posteriors, wide, terms; /* Within a seat. */
+    size_t scratch, scratch_bytes;             /* Scratch for each worker. */
+    size_t emissions, posteriors, wide, terms; /* Within a worker's scratch. */
     size_t bytes;
 } ctck_lattice_layout;
 
@@ -63,8 +63,8 @@ static inline int64_t half_units(const ctck_loss_plan *plan) {
     return max64(ceil_div(plan->max_time, INT64_C(2) * SEGMENT_UNIT), 1);
 }
 
-/* Workers on one half's recomputation, each with a seat. */
-static inline int64_t seats_per_end(const ctck_lattice_layout *lattice) {
+/* Workers on one half's recomputation, each with its scratch. */
+static inline int64_t workers_per_end(const ctck_lattice_layout *lattice) {
     return lattice->wave_width * lattice->row_width;
 }
 

@@ -1,9 +1,9 @@
-#include "plan/search.h"
+#include "ctc/plan/search.h"
 
 #include <inttypes.h>
 
 #include "base/status.h"
-#include "plan/check.h"
+#include "ctc/plan/check.h"
 
 typedef struct {
     const ctck_loss_plan *wanted;

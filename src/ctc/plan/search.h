@@ -1,7 +1,7 @@
 /* The search over a plan's open choices. */
 #pragma once
 
-#include "plan/cost.h"
+#include "ctc/plan/cost.h"
 
 typedef struct {
     ctck_loss_plan *plans; /* Best first. */

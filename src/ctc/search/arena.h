@@ -17,10 +17,10 @@ typedef struct {
 typedef struct {
     char *records;
     int64_t record_bytes, count, capacity;
-} ctck_forest;
+} ctck_arena;
 
-static inline void *record_at(const ctck_forest *forest, int64_t number) {
-    return forest->records + number * forest->record_bytes;
+static inline void *record_at(const ctck_arena *arena, int64_t number) {
+    return arena->records + number * arena->record_bytes;
 }
 
 /* Where the numbers of the live records are held: `count` of them, `stride` bytes apart. */
@@ -30,11 +30,11 @@ typedef struct {
 } ctck_roots;
 
 /* Drops what no root leads to, and renumbers the rest in order. */
-void ctck_collect(ctck_forest *forest, ctck_roots roots);
+void ctck_collect(ctck_arena *arena, ctck_roots roots);
 
 /* The capacity at which the next collection is far enough off, if `step` records come at a time.
  * It shrinks only when most would be unused. */
-int64_t ctck_capacity_for(const ctck_forest *forest, int64_t step);
+int64_t ctck_capacity_for(const ctck_arena *arena, int64_t step);
 
 /* False if there is no memory, and then nothing has changed. */
-bool ctck_resize_forest(ctck_forest *forest, const ctck_context *context, int64_t capacity);
+bool ctck_resize_arena(ctck_arena *arena, const ctck_context *context, int64_t capacity);

@@ -1,11 +1,11 @@
 /* A beam's memory, and the start of an utterance. */
-#include "search/beam.h"
+#include "ctc/search/beam.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "base/workspace.h"
-#include "search/paths.h"
+#include "ctc/search/paths.h"
 
 typedef struct {
     char *base; /* Null while counting. */
@@ -73,7 +73,7 @@ bool ctck_init_beam(ctck_beam *beam, const ctck_context *context,
         beam->never[slot] = -INFINITY;
     return ctck_tidy_tree(&beam->tree, context, NULL, 0, 1) &&
            (!settings->timestamps ||
-            ctck_resize_forest(&beam->spans, context, ctck_capacity_for(&beam->spans, 1)));
+            ctck_resize_arena(&beam->spans, context, ctck_capacity_for(&beam->spans, 1)));
 }
 
 void ctck_free_beam(ctck_beam *beam) {
@@ -111,7 +111,7 @@ void ctck_start_beam(ctck_beam *beam) {
     if (beam->settings.timestamps) {
         now->paths[0] = (ctck_paths){.label.score = -INFINITY};
         beam->spans.count = 1;
-        ctck_resize_forest(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, 1));
+        ctck_resize_arena(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, 1));
     }
     beam->count = 1;
     beam->frames = 0;

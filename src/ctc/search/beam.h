@@ -1,11 +1,11 @@
 /* The state of one beam search, and its step over a frame. */
 #pragma once
 
+#include "ctc/search/options.h"
+#include "ctc/search/ranking.h"
+#include "ctc/search/tree.h"
 #include "kernels/kernels.h"
-#include "search/options.h"
-#include "search/ranking.h"
-#include "search/tree.h"
-#include "thread/team.h"
+#include "os/team.h"
 
 /* The best single path of a prefix, among those that end in its label or among those that end in
  * the blank. Its last span is here, and the earlier ones are records in the beam's `spans`. */
@@ -37,7 +37,7 @@ typedef struct {
     void *memory;
 
     ctck_tree tree;
-    ctck_forest spans;
+    ctck_arena spans;
     ctck_prefixes now, next;
     int64_t count;
     int64_t frames; /* Of this utterance. */

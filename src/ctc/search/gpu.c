@@ -1,4 +1,4 @@
-#include "search/gpu.h"
+#include "ctc/search/gpu.h"
 
 #include <inttypes.h>
 

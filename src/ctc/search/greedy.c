@@ -1,4 +1,4 @@
-#include "search/greedy.h"
+#include "ctc/search/greedy.h"
 
 #include <math.h>
 

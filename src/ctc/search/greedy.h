@@ -1,10 +1,10 @@
 /* The best class of each frame, collapsed. */
 #pragma once
 
-#include "search/options.h"
-#include "search/output.h"
-#include "sequence/frames.h"
-#include "thread/team.h"
+#include "ctc/search/options.h"
+#include "ctc/search/output.h"
+#include "ctc/sequence/frames.h"
+#include "os/team.h"
 
 void ctck_greedy_item(const ctck_reader *reader, const ctck_search_settings *settings,
                       ctck_team *team, ctck_place at, ctck_first_bad *bad);

@@ -1,4 +1,4 @@
-#include "search/options.h"
+#include "ctc/search/options.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "search/output.h"
+#include "ctc/search/output.h"
 
 #include <inttypes.h>
 #include <math.h>

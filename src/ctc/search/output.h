@@ -1,7 +1,7 @@
 /* Checking and filling the caller's ctck_hypotheses. */
 #pragma once
 
-#include "sequence/batch.h"
+#include "ctc/sequence/batch.h"
 
 /* `batch` gives the number of items, and the inputs to stay clear of, which may be null. */
 ctck_status ctck_read_hypotheses(ctck_hypotheses *ours, const ctck_hypotheses *theirs,

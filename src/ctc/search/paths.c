@@ -1,4 +1,4 @@
-#include "search/paths.h"
+#include "ctc/search/paths.h"
 
 #include <math.h>
 
@@ -10,7 +10,7 @@ bool ctck_make_room_for_spans(ctck_beam *beam) {
                  (ctck_roots){&beam->now.paths->blank.earlier, count, sizeof(ctck_path)});
     for (int64_t slot = 0; slot < beam->count; slot++)
         beam->now.paths[slot].blank.closed = beam->now.paths[slot].label.closed = 0;
-    return ctck_resize_forest(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, count));
+    return ctck_resize_arena(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, count));
 }
 
 /* The path of the prefix in `slot` on which `label` best starts. */

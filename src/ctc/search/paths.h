@@ -1,7 +1,7 @@
 /* The best single path of each prefix, which gives its labels' times. */
 #pragma once
 
-#include "search/beam.h"
+#include "ctc/search/beam.h"
 
 typedef struct {
     ctck_link link; /* To the span before. */

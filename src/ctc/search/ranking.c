@@ -1,4 +1,4 @@
-#include "search/ranking.h"
+#include "ctc/search/ranking.h"
 
 #include <math.h>
 #include <string.h>

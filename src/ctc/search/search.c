@@ -1,11 +1,11 @@
-/* The doors of the greedy and the beam search of a batch. */
+/* The entry points of the greedy and the beam search of a batch. */
 #include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
-#include "search/gpu.h"
-#include "search/greedy.h"
-#include "search/utterance.h"
-#include "sequence/queue.h"
+#include "ctc/search/gpu.h"
+#include "ctc/search/greedy.h"
+#include "ctc/search/utterance.h"
+#include "ctc/sequence/queue.h"
 
 typedef struct {
     ctck_context context;
@@ -20,8 +20,8 @@ typedef struct {
     ctck_search_faults faults;
 } search;
 
-static void greedy_task(void *argument, int64_t task, int64_t seat) {
-    (void)seat;
+static void greedy_task(void *argument, int64_t task, int64_t worker) {
+    (void)worker;
     search *s = argument;
     int64_t item = s->queue[task].item;
     ctck_reader reader = ctck_reader_of(s->isa, &s->batch, item);
@@ -29,8 +29,8 @@ static void greedy_task(void *argument, int64_t task, int64_t seat) {
                      &s->faults.bad);
 }
 
-static void beam_task(void *argument, int64_t task, int64_t seat) {
-    (void)seat;
+static void beam_task(void *argument, int64_t task, int64_t worker) {
+    (void)worker;
     search *s = argument;
     int64_t item = s->queue[task].item;
     ctck_reader reader = ctck_reader_of(s->isa, &s->batch, item);

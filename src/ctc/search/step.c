@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "search/beam.h"
-#include "search/paths.h"
+#include "ctc/search/beam.h"
+#include "ctc/search/paths.h"
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -1,11 +1,11 @@
-/* The doors of a beam search that takes its frames in pieces. */
+/* The entry points of a beam search that takes its frames in pieces. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
-#include "search/utterance.h"
+#include "ctc/search/utterance.h"
 #include "simd/cpu.h"
 
 struct ctck_beam_stream {

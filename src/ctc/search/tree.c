@@ -1,4 +1,4 @@
-#include "search/tree.h"
+#include "ctc/search/tree.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@ static bool grow(ctck_tree *tree, const ctck_context *context, int64_t capacity)
     if (capacity == tree->nodes.capacity)
         return true;
     int32_t *children = ctck_allocate(context, size_times(2 * sizeof *children, capacity));
-    bool grown = children && ctck_resize_forest(&tree->nodes, context, capacity);
+    bool grown = children && ctck_resize_arena(&tree->nodes, context, capacity);
     ctck_release(context, grown ? tree->children : children);
     if (grown)
         tree->children = children;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "search/forest.h"
+#include "ctc/search/arena.h"
 
 /* With a scorer, its numbers for the prefix and its state follow the node. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 } ctck_scoring;
 
 typedef struct {
-    ctck_forest nodes;
+    ctck_arena nodes;
     int32_t *children; /* A hash table of nodes by parent and label, twice the capacity long. */
 } ctck_tree;
 

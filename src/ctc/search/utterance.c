@@ -1,9 +1,9 @@
-#include "search/utterance.h"
+#include "ctc/search/utterance.h"
 
 #include <math.h>
 
 #include "base/status.h"
-#include "search/paths.h"
+#include "ctc/search/paths.h"
 
 /* A frame with more possible extensions than this gets a poll of its own. */
 #define EXTENSIONS_BETWEEN_POLLS (1 << 14)

@@ -1,10 +1,10 @@
 /* Feeding frames to a beam, and reading hypotheses from it. */
 #pragma once
 
-#include "search/beam.h"
-#include "search/output.h"
-#include "sequence/frames.h"
-#include "thread/team.h"
+#include "ctc/search/beam.h"
+#include "ctc/search/output.h"
+#include "ctc/sequence/frames.h"
+#include "os/team.h"
 
 /* What can stop a search, beside a cancel. It starts at zero. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "sequence/batch.h"
+#include "ctc/sequence/batch.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "sequence/frames.h"
+#include "ctc/sequence/frames.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "ctc/sequence/batch.h"
 #include "kernels/kernels.h"
-#include "sequence/batch.h"
 
 /* The most frames in a piece. */
 #define PIECE_FRAMES 64

@@ -1,8 +1,9 @@
-#include "sequence/queue.h"
+#include "ctc/sequence/queue.h"
 
 #include <math.h>
 
 #include "base/context.h"
+#include "os/machine.h"
 
 /* Weights are sorted into eight classes an octave, from 2^6 to 2^38. */
 #define WEIGHT_CLASSES 256

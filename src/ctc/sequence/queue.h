@@ -1,7 +1,7 @@
 /* The order in which workers take a batch's items. */
 #pragma once
 
-#include "sequence/batch.h"
+#include "ctc/sequence/batch.h"
 
 typedef struct {
     int64_t item;

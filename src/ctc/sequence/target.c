@@ -1,4 +1,4 @@
-#include "sequence/target.h"
+#include "ctc/sequence/target.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 /* One item's target, in the form that the kernels take. */
 #pragma once
 
+#include "ctc/sequence/batch.h"
 #include "kernels/kernels.h"
-#include "sequence/batch.h"
 
 typedef struct {
     size_t label_columns, classes, used, ranks;

@@ -1,15 +1,15 @@
 /* The arithmetic of a beam search's frame. */
 #include <float.h>
 
-#include "kernels/across.h"
 #include "kernels/log.h"
+#include "kernels/short_rows.h"
 
 INLINE vreal log_of(int kind, vreal x, double shift) {
     return (kind == CTCK_PROBS ? log_any(x) : x) - shift;
 }
 
-INLINE void logs_along(int type, const void *row, int64_t classes, int kind, double shift,
-                       double *logs) {
+INLINE void logs_of_long_row(int type, const void *row, int64_t classes, int kind, double shift,
+                             double *logs) {
     if (classes < LANES) {
         raw_lanes raw = {.wide = {0}};
         memcpy(&raw, row, (size_t)(classes * type_bytes(type)));
@@ -22,7 +22,7 @@ INLINE void logs_along(int type, const void *row, int64_t classes, int kind, dou
 }
 
 static void take_logs(ctck_rows row, int64_t classes, int kind, double shift, double *logs) {
-    WITH_TYPE(row.type, logs_along, row.data, classes, kind, shift, logs);
+    WITH_TYPE(row.type, logs_of_long_row, row.data, classes, kind, shift, logs);
 }
 
 /* -|a - b|, which is -inf where both are. */

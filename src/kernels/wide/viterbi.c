@@ -1,6 +1,6 @@
 /* The recursion of the best path, in float64 log space. */
-#include "kernels/across.h"
 #include "kernels/log.h"
+#include "kernels/short_rows.h"
 #include "kernels/strips.h"
 
 /* Adding and subtracting this rounds to a multiple of 2^-36. Sums of those are exact up to 2^17, so

@@ -1,0 +1,1 @@
+"""Users' arrays and arguments, as the C library takes them."""

@@ -1,0 +1,1 @@
+"""The operators on class numbers: the loss, its plans, searches, alignment and classification."""

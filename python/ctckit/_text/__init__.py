@@ -1,0 +1,1 @@
+"""Vocabularies, language models, the decoder, and transcripts."""
