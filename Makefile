@@ -92,13 +92,19 @@ KERNELS := $(filter-out %/dispatch.c,$(wildcard src/kernels/*.c))
 WIDE_KERNELS := $(wildcard src/kernels/wide/*.c)
 AVX2 := -mavx2 -mfma -mf16c
 
+# A new field could hide in the padding at a struct's end, but not in that between fields.
+no_padding_at_ends = found=$$(clang -target $(1) -ffreestanding -Wpadded -fsyntax-only \
+    include/ctckit.h 2>&1) && ! echo "$$found" | grep 'padding size'
+
 lint: $(VENV)/tools
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
 	$(BIN)/ruff format --check -q .
 	$(BIN)/ruff check -q .
 	$(BIN)/mypy
 	$(BIN)/python tests/layers.py
-	$(CC) -std=c99 -pedantic -Wall -Wextra -Werror -fsyntax-only include/ctckit.h
+	$(CC) -std=c99 -pedantic -Wall -Wextra -Wpadded -Werror -fsyntax-only include/ctckit.h
+	$(call no_padding_at_ends,i386-linux-gnu)
+	$(call no_padding_at_ends,armv7-linux-gnueabihf)
 	$(CXX) -x c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -Iinclude examples/loss.c
 	printf '%s\n' $(filter-out $(KERNELS) $(WIDE_KERNELS),$(filter %.c,$(C_FILES))) | $(TIDY)
 	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=avx2 -DREAL_BITS=32 $(AVX2)

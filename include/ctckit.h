@@ -43,6 +43,14 @@ extern "C" {
 #define CTCK_INIT(type) {.size = sizeof(type)}
 #endif
 
+/* Where pointers take 4 bytes and int64_t is aligned to 8, some structs end in 4 spare bytes. This
+ * names them, so that no later field lies within an older `size`. Their value never matters. */
+#if UINTPTR_MAX == UINT32_MAX && !defined(__i386__)
+#define CTCK_PADDING(name) uint32_t name;
+#else
+#define CTCK_PADDING(name)
+#endif
+
 /* ---- Errors ---------------------------------------------------------------------------------- */
 
 typedef enum ctck_status {
@@ -75,7 +83,7 @@ typedef struct ctck_info {
  * function and every operator fail.
  *
  * The default number of threads is CTCKIT_NUM_THREADS, else OMP_NUM_THREADS, else the number of
- * CPUs that the process may run on. It is at most 1024.
+ * CPUs that the process may run on, within its control group's CPU quota. It is at most 1024.
  */
 CTCK_API ctck_status ctck_get_info(ctck_info *info);
 
@@ -164,6 +172,7 @@ typedef struct ctck_context {
     /* Polled between tiles of work, by any worker and by several at once. A result other than 0
      * ends the call with CTCK_ERROR_CANCELLED. */
     int (*cancelled)(void *user);
+    CTCK_PADDING(padding)
 } ctck_context;
 
 /* ---- The CTC loss ---------------------------------------------------------------------------- */
@@ -336,7 +345,8 @@ typedef struct ctck_search_options {
 
     /* The rest is for beam search. */
     int64_t beam_width; /* Up to 65536. Default 10. */
-    /* Drops what is more than this many nats behind the frame's best. With 0, nothing is. */
+    /* Drops what is more than this many nats behind the frame's best. With 0 or INFINITY, nothing
+     * is. To keep only the best and its ties, as 0 does in Python, give DBL_MIN. */
     double beam_threshold;
     const ctck_scorer *scorer;
     int64_t timestamps; /* Not 0: keep each hypothesis's best path, for spans and confidences. */
@@ -612,6 +622,7 @@ typedef struct ctck_decoder_options {
     const char *const *hotwords;
     int64_t hotword_count;
     const double *hotword_weights; /* One for each. Null stands for 10 each. */
+    CTCK_PADDING(padding)
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
