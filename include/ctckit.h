@@ -566,17 +566,33 @@ typedef struct ctck_word {
     int64_t first_label, end_label;
 } ctck_word;
 
+/* A first frame, and the last plus 1. */
+typedef struct ctck_span {
+    int64_t start, end;
+} ctck_span;
+
 /* The library allocates it, and a later release may add fields. */
 typedef struct ctck_transcript {
     const char *text;
     const ctck_word *words;
     int64_t word_count;
-    /* The rest is from a decoder. The scores are in nats, and `lm_score` is not weighted. */
+    /* From a decoder or an alignment. The scores are in nats, and `lm_score` is not weighted. */
     double score, acoustic_score, lm_score;
     int64_t cut_short; /* Not 0: the labels stop inside a lexicon's word, which is left out. */
+
+    const int32_t *labels;
+    int64_t label_count;
+    /* These are null until it has times. A word's confidence is the mean of its labels'. */
+    const ctck_span *spans, *word_spans;
+    const double *confidences, *word_confidences;
 } ctck_transcript;
 
 CTCK_API void ctck_transcript_destroy(ctck_transcript *transcript);
+
+/* Copies the labels' spans and confidences from a search, and gives the words theirs. `spans` is
+ * [count, 2] and `confidences` [count], both packed, and `count` must be the number of labels. */
+CTCK_API ctck_status ctck_transcript_set_times(ctck_transcript *transcript, const int64_t *spans,
+                                               const double *confidences, int64_t count);
 
 /* `labels` is [L], of any integer type. Repeats are not merged. */
 CTCK_API ctck_status ctck_vocabulary_decode(const ctck_context *context,
@@ -630,6 +646,24 @@ CTCK_API ctck_status ctck_decoder_create(const ctck_context *context,
                                          const ctck_decoder_options *options,
                                          const ctck_vocabulary *vocabulary, ctck_decoder **decoder);
 CTCK_API void ctck_decoder_destroy(ctck_decoder *decoder);
+
+/* A decoder with other weights or hotwords, in a time that depends on the new hotwords alone. Where
+ * a weight or `hotwords` is null, it has that of `base`. The other options must be zero: it shares
+ * what `base` built from them. Either decoder may be destroyed first, on any thread. */
+CTCK_API ctck_status ctck_decoder_derive(const ctck_context *context,
+                                         const ctck_decoder_options *options,
+                                         const ctck_decoder *base, ctck_decoder **decoder);
+
+/* The best transcript of [T, C] scores on the CPU, with its times. If no hypothesis survives, its
+ * text is empty and its score -inf. Here `beam_width` defaults to 100 and `beam_threshold` to 12,
+ * with INFINITY for none. `blank`, `scorer` and `timestamps` are not read.
+ *
+ * For a batch, a stream or several hypotheses, search with ctck_decoder_scorer, and pass each
+ * hypothesis to ctck_decoder_transcribe and ctck_transcript_set_times. */
+CTCK_API ctck_status ctck_decoder_decode(const ctck_context *context,
+                                         const ctck_search_options *options,
+                                         const ctck_decoder *decoder, const ctck_array *scores,
+                                         ctck_transcript **transcript);
 
 /* For ctck_search_options, with the vocabulary's blank. It lives as long as the decoder, and is
  * null if that has nothing to add. Pass the search's scores through ctck_decoder_transcribe: they

@@ -1,13 +1,44 @@
 #include "text/transcript.h"
 
-#include "base/context.h"
+#include <inttypes.h>
 
-/* One block: this, the words, the text, and each word's own text. */
+#include "base/context.h"
+#include "simd/cpu.h"
+
+/* One block: this, the spans and the confidences of the labels and then of the words, the words,
+ * the labels, and the text. */
 typedef struct {
     ctck_transcript transcript;
     ctck_context context;
-    ctck_word words[];
+    ctck_span spans[];
 } block;
+
+static double *confidences_in(block *b) {
+    return (double *)(b->spans + b->transcript.label_count + b->transcript.word_count);
+}
+
+ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *labels,
+                                  int64_t label_count, int64_t word_count, size_t text_bytes,
+                                  ctck_transcript_draft *draft) {
+    size_t times = sizeof(ctck_span) + sizeof(double);
+    size_t arrays = size_add(size_times(times + sizeof *labels, label_count),
+                             size_times(times + sizeof(ctck_word), word_count));
+    block *made = ctck_allocate(context, size_add(size_add(sizeof *made, arrays), text_bytes));
+    if (!made)
+        return NO_MEMORY_FOR_TEXT();
+    ctck_transcript *t = &made->transcript;
+    *t = (ctck_transcript){.word_count = word_count, .label_count = label_count};
+    made->context = *context;
+    ctck_word *words = (ctck_word *)(confidences_in(made) + label_count + word_count);
+    int32_t *own_labels = (int32_t *)(words + word_count);
+    for (int64_t i = 0; i < label_count; i++)
+        own_labels[i] = labels[i];
+    *draft = (ctck_transcript_draft){t, words, (char *)(own_labels + label_count)};
+    t->words = words;
+    t->labels = own_labels;
+    t->text = draft->text;
+    return CTCK_OK;
+}
 
 ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript **transcript) {
     const ctck_placed_symbol *symbols = speller->symbols.items;
@@ -16,13 +47,10 @@ ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript *
         words += (symbols[i].symbol & BEGINS) != 0;
         bytes += ctck_put_character(symbols[i].symbol & CODE, (char[4]){0});
     }
-    block *made = ctck_allocate(speller->context, size_add(size_times(sizeof(ctck_word) + 1, words),
-                                                           size_add(sizeof *made, 2 * bytes)));
-    if (!made)
-        return NO_MEMORY_FOR_TEXT();
-    char *text = (char *)(made->words + words), *own = text + bytes;
-    made->transcript = (ctck_transcript){.text = text, .words = made->words, .word_count = words};
-    made->context = *speller->context;
+    ctck_transcript_draft draft;
+    TRY(ctck_draft_transcript(speller->context, speller->labels.items, speller->labels.count, words,
+                              (size_t)(2 * bytes + words), &draft));
+    char *text = draft.text, *own = text + bytes;
     words = 0;
     for (int64_t i = 0, space = 0; i < speller->symbols.count; i++) {
         ctck_symbol symbol = symbols[i].symbol;
@@ -35,15 +63,58 @@ ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript *
         space = 0;
         if (symbol & BEGINS) {
             own += words > 0;
-            made->words[words++] = (ctck_word){own, symbols[i].first_label, 0};
+            draft.words[words++] = (ctck_word){own, symbols[i].first_label, 0};
         }
         text += ctck_put_character(symbol & CODE, text);
         own += ctck_put_character(symbol & CODE, own);
         *own = 0;
-        made->words[words - 1].end_label = symbols[i].end_label;
+        draft.words[words - 1].end_label = symbols[i].end_label;
     }
     *text = 0;
-    *transcript = &made->transcript;
+    *transcript = draft.transcript;
+    return CTCK_OK;
+}
+
+static void time_words(const ctck_transcript *t, ctck_span *spans, double *confidences) {
+    for (int64_t i = 0; i < t->word_count; i++) {
+        int64_t first = t->words[i].first_label, end = t->words[i].end_label;
+        if (first == end) {
+            int64_t frame = i                        ? spans[i - 1].end
+                            : first < t->label_count ? t->spans[first].start
+                                                     : 0;
+            spans[i] = (ctck_span){frame, frame};
+            confidences[i] = 1;
+            continue;
+        }
+        double sum = 0;
+        for (int64_t label = first; label < end; label++)
+            sum += t->confidences[label];
+        spans[i] = (ctck_span){t->spans[first].start, t->spans[end - 1].end};
+        confidences[i] = sum / (double)(end - first);
+    }
+}
+
+ctck_status ctck_transcript_set_times(ctck_transcript *transcript, const int64_t *spans,
+                                      const double *confidences, int64_t count) {
+    if (!transcript || (count && (!spans || !confidences)))
+        return FAIL(CTCK_ERROR_VALUE, "transcript, spans or confidences is null");
+    if (count != transcript->label_count)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "count is %" PRId64 ", and the transcript has %" PRId64 " labels", count,
+                    transcript->label_count);
+    ctck_span *own_spans = ((block *)transcript)->spans;
+    double *own_confidences = confidences_in((block *)transcript);
+    for (int64_t i = 0; i < count; i++) {
+        own_spans[i] = (ctck_span){spans[2 * i], spans[2 * i + 1]};
+        own_confidences[i] = confidences[i];
+    }
+    transcript->spans = own_spans;
+    transcript->word_spans = own_spans + count;
+    transcript->confidences = own_confidences;
+    transcript->word_confidences = own_confidences + count;
+    float_mode before = enter_float_mode();
+    time_words(transcript, own_spans + count, own_confidences + count);
+    leave_float_mode(before);
     return CTCK_OK;
 }
 
