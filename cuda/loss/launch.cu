@@ -19,7 +19,7 @@ template <class Real> class Schedule {
         int64_t frames = call.grad.data ? call.scores.shape[1] : call.max_frames;
         int64_t blocks = parts_of<int64_t>(frames, rows_of_block(call));
         launch(queue, ReadFrames<Real>{group, frames, blocks}, group.count * blocks, ROW_THREADS);
-        descend(0, half, NO_EDGE, 0);
+        descend(0, half, NO_CHECKPOINT, 0);
     }
 
   private:
@@ -29,9 +29,9 @@ template <class Real> class Schedule {
     const ctck_gpu_loss_layout &layout;
     int64_t half;
     bool has_met = false;
-    int outward_edge = OUTWARD_EDGES, deep_edge = NO_EDGE;
+    int outward_checkpoint = OUTWARD_CHECKPOINTS, deep_checkpoint = NO_CHECKPOINT;
 
-    static int other_of(int pair, int edge) { return edge == pair ? pair + 1 : pair; }
+    static int other_of(int pair, int checkpoint) { return checkpoint == pair ? pair + 1 : pair; }
 
     int64_t frames_of_launch() const { return layout.blocks > 1 ? layout.overlap : half + 1; }
 
@@ -44,29 +44,32 @@ template <class Real> class Schedule {
         int first_stored = store ? (int)begin : -1;
         do {
             int64_t stop = lesser(begin + frames_of_launch(), end);
-            int next = stop == end ? to : other_of(INWARD_EDGES, from);
-            int deep_next = has_met ? NO_EDGE : other_of(DEEP_EDGES, deep_edge);
-            sweep<false>({(int)begin, (int)stop, first_stored, from, next, deep_edge, deep_next});
+            int next = stop == end ? to : other_of(INWARD_CHECKPOINTS, from);
+            int deep_next = has_met ? NO_CHECKPOINT : other_of(DEEP_CHECKPOINTS, deep_checkpoint);
+            sweep<false>(
+                {(int)begin, (int)stop, first_stored, from, next, deep_checkpoint, deep_next});
             begin = stop;
             from = next;
-            deep_edge = deep_next;
+            deep_checkpoint = deep_next;
         } while (begin < end);
     }
 
     void go_outward(int64_t begin, int64_t end) {
         for (int64_t stop = end; stop > begin; stop -= frames_of_launch()) {
-            int next = other_of(OUTWARD_EDGES, outward_edge);
+            int next = other_of(OUTWARD_CHECKPOINTS, outward_checkpoint);
             sweep<true>({(int)greater(stop - frames_of_launch(), begin), (int)stop, (int)begin,
-                         outward_edge, next, NO_EDGE, NO_EDGE});
-            outward_edge = next;
+                         outward_checkpoint, next, NO_CHECKPOINT, NO_CHECKPOINT});
+            outward_checkpoint = next;
         }
     }
 
     /* The first one that is finished ends at the middle. No later sweep reads its scores. */
-    void finish_segment(int64_t begin, int64_t end, int edge) {
-        go_inward(begin, end, edge, has_met ? NO_EDGE : outward_edge, call.grad.data);
+    void finish_segment(int64_t begin, int64_t end, int checkpoint) {
+        go_inward(begin, end, checkpoint, has_met ? NO_CHECKPOINT : outward_checkpoint,
+                  call.grad.data);
         if (!has_met)
-            launch(queue, Meet{group, outward_edge, deep_edge}, group.count, Meet::MOST_THREADS);
+            launch(queue, Meet{group, outward_checkpoint, deep_checkpoint}, group.count,
+                   Meet::MOST_THREADS);
         has_met = true;
         if (!call.grad.data)
             return;
@@ -76,11 +79,13 @@ template <class Real> class Schedule {
                2 * group.count * blocks, ROW_THREADS);
     }
 
-    /* Keeps an edge at the start of each part of these frames, and finishes the parts last first.
+    /* Keeps a checkpoint at the start of each part of these frames, and finishes the parts last
+     * first.
      */
-    void descend(int64_t begin, int64_t end, int edge, int64_t level) { // NOLINT(misc-no-recursion)
+    void descend(int64_t begin, int64_t end, int checkpoint,
+                 int64_t level) { // NOLINT(misc-no-recursion)
         if (!call.grad.data || end - begin <= layout.segment_frames) {
-            finish_segment(begin, end, edge);
+            finish_segment(begin, end, checkpoint);
             return;
         }
         int64_t length = layout.segment_frames;
@@ -88,13 +93,15 @@ template <class Real> class Schedule {
             length *= layout.radix;
         int64_t parts = parts_of(end - begin, length);
         auto start_of = [&](int64_t part) { return lesser(begin + part * length, end); };
-        auto edge_of = [&](int64_t part) {
-            return part ? (int)(GPU_WORKING_EDGES + level * (layout.radix - 1) + part - 1) : edge;
+        auto checkpoint_of = [&](int64_t part) {
+            return part ? (int)(GPU_WORKING_CHECKPOINTS + level * (layout.radix - 1) + part - 1)
+                        : checkpoint;
         };
         for (int64_t part = 1; part < parts; part++)
-            go_inward(start_of(part - 1), start_of(part), edge_of(part - 1), edge_of(part), false);
+            go_inward(start_of(part - 1), start_of(part), checkpoint_of(part - 1),
+                      checkpoint_of(part), false);
         for (int64_t part = parts - 1; part >= 0; part--)
-            descend(start_of(part), start_of(part + 1), edge_of(part), level + 1);
+            descend(start_of(part), start_of(part + 1), checkpoint_of(part), level + 1);
     }
 };
 

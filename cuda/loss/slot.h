@@ -13,9 +13,9 @@ enum : uint32_t {
     IS_ZEROED = 8 /* Its loss is too large for its type, and `zero_infinity` is set. */
 };
 
-/* An edge holds the positions of both ends, between two launches. The first six are three pairs,
- * and a sweep reads one of a pair while it writes the other. */
-enum { NO_EDGE = -1, INWARD_EDGES = 0, OUTWARD_EDGES = 2, DEEP_EDGES = 4 };
+/* A checkpoint holds the positions of both ends, between two launches. The first six are three
+ * pairs, and a sweep reads one of a pair while it writes the other. */
+enum { NO_CHECKPOINT = -1, INWARD_CHECKPOINTS = 0, OUTWARD_CHECKPOINTS = 2, DEEP_CHECKPOINTS = 4 };
 
 /* A stored frame: all blanks, then all labels. In float32 the outward sweep's follow the inward
  * one's. In float64, which fills the room at once, the outward sweep multiplies them in place. */
@@ -63,8 +63,8 @@ struct Slot {
     }
 
     /* End 1 numbers its positions, and takes its frames, backwards. */
-    template <class Real> DEVICE Position<Real> *edge(int which, int end) const {
-        return at<Position<Real>>(layout.edges +
+    template <class Real> DEVICE Position<Real> *checkpoint(int which, int end) const {
+        return at<Position<Real>>(layout.checkpoints +
                                   (2 * which + end) * layout.positions * GPU_POSITION_BYTES);
     }
 

@@ -9,7 +9,8 @@
 struct Stretch {
     int begin, end;   /* Frames of a half, counted from its outer end. */
     int first_stored; /* The frame of the first stored row, or -1 to store none. */
-    int from, to;     /* Edges. Without the first it starts an item, and the second is optional. */
+    int from,
+        to; /* Checkpoints. Without the first it starts an item, and the second is optional. */
     int deep_from, deep_to; /* The same for the sweep of a deep item's loss. */
 };
 
@@ -131,8 +132,8 @@ template <class Real, bool OUTWARD> struct Walker {
 
     DEVICE void run(int from, int to, double floor) {
         states = {position == 0 ? State::one() : State::zero(), State::zero()};
-        if (from != NO_EDGE && position <= labels)
-            states = slot.edge<Real>(from, end)[position];
+        if (from != NO_CHECKPOINT && position <= labels)
+            states = slot.checkpoint<Real>(from, end)[position];
         int group = 0;
         if constexpr (sizeof(Real) == 4)
             if (slot.layout.reduced)
@@ -146,8 +147,8 @@ template <class Real, bool OUTWARD> struct Walker {
             }
             end_group(group);
         }
-        if (to != NO_EDGE && owns)
-            slot.edge<Real>(to, end)[position] = states;
+        if (to != NO_CHECKPOINT && owns)
+            slot.checkpoint<Real>(to, end)[position] = states;
     }
 };
 
@@ -169,7 +170,7 @@ template <bool OUTWARD> struct Sweep {
         }
         Walker<double, OUTWARD> walker(slot, end, block, stretch);
         walker.run(stretch.from, stretch.to, floor);
-        if (!OUTWARD && slot.item().flags & IS_DEEP && stretch.deep_to != NO_EDGE) {
+        if (!OUTWARD && slot.item().flags & IS_DEEP && stretch.deep_to != NO_CHECKPOINT) {
             walker.live_blank = walker.live_label = 0;
             sync_block();
             walker.run(stretch.deep_from, stretch.deep_to, DEEPEST_FLOOR);

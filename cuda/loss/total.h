@@ -8,12 +8,13 @@
 struct Meet {
     static constexpr int MOST_THREADS = 256;
     Group group;
-    int edge, deep_edge;
+    int checkpoint, deep_checkpoint;
 
     /* The sum over all paths: what flows from the first half into each state of the second. */
-    template <class Real> static DEVICE Scaled<double> total_at(const Slot &slot, int at_edge) {
-        const Position<Real> *alpha = slot.edge<Real>(at_edge, 0),
-                             *beta = slot.edge<Real>(at_edge, 1);
+    template <class Real>
+    static DEVICE Scaled<double> total_at(const Slot &slot, int at_checkpoint) {
+        const Position<Real> *alpha = slot.checkpoint<Real>(at_checkpoint, 0),
+                             *beta = slot.checkpoint<Real>(at_checkpoint, 1);
         const int32_t *column_of = slot.column_of();
         int64_t labels = slot.item().labels;
         Scaled<double> sum = Scaled<double>::zero();
@@ -45,11 +46,11 @@ struct Meet {
         if (item.status != CTCK_ITEM_BAD_ARGUMENT && item.flags & HAS_BAD_NUMBER)
             item.status = CTCK_ITEM_BAD_NUMBER;
         if (item.status == CTCK_ITEM_OK) {
-            Scaled<double> total =
-                item.flags & IS_WIDE ? total_at<double>(slot, edge) : total_at<float>(slot, edge);
+            Scaled<double> total = item.flags & IS_WIDE ? total_at<double>(slot, checkpoint)
+                                                        : total_at<float>(slot, checkpoint);
             item.power = total.power;
             if (item.flags & IS_DEEP)
-                total = total_at<double>(slot, deep_edge);
+                total = total_at<double>(slot, deep_checkpoint);
             loss = sum_shares(slot) - (log(total.mantissa) + total.power * LN2);
             if (total.is_zero())
                 item.status = CTCK_ITEM_INFEASIBLE;

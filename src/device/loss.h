@@ -18,7 +18,7 @@ enum {
     /* A stored position: both its states in float64, or in float32 from both ends. */
     GPU_POSITION_BYTES = 32,
     GPU_EMISSION_BYTES = 8,
-    GPU_WORKING_EDGES = 6 /* Beside those that start a segment. */
+    GPU_WORKING_CHECKPOINTS = 6 /* Beside those that start a segment. */
 };
 
 typedef struct {
@@ -48,7 +48,8 @@ typedef struct {
     int64_t segment_frames, radix, levels;
 
     size_t uploads, target_starts, slots, slot_bytes;
-    size_t item, keys, order, column_of, column_starts, classes, frames, table, edges, lattice;
+    size_t item, keys, order, column_of, column_starts, classes, frames, table, checkpoints,
+        lattice;
     size_t bytes;
 } ctck_gpu_loss_layout;
 

@@ -1,4 +1,4 @@
-/* The terms of a softmax, e^(x - max), and their sum, for rows in lanes. along.h has long rows.
+/* The terms of a softmax, e^(x - max), and their sum, for rows in lanes. long_rows.h has long rows.
  *
  * The maximum's own term is 1. It stays out of the sum of the rest, which would otherwise round
  * away what a confident model's loss consists of.

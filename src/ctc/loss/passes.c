@@ -9,10 +9,10 @@ static double least_posterior(const ctck_item *item) {
     return divided ? 0x1p-120 : 0x1p-40;
 }
 
-static void inward_task(void *argument, int64_t half, int64_t worker) {
+static void inward_task(void *argument, int64_t sweep, int64_t worker) {
     (void)worker;
     ctck_passes *passes = argument;
-    ctck_first_pass(&passes->halves[half], passes->keep);
+    ctck_first_pass(&passes->sweeps[sweep], passes->keep);
 }
 
 static ctck_range moved(ctck_range range, int64_t by) {
@@ -20,18 +20,18 @@ static ctck_range moved(ctck_range range, int64_t by) {
 }
 
 void ctck_pass_inward(ctck_item *item, bool keep, ctck_passes *passes) {
-    *passes = (ctck_passes){.halves = {ctck_half_of(item, false), ctck_half_of(item, true)},
+    *passes = (ctck_passes){.sweeps = {ctck_sweep_of(item, false), ctck_sweep_of(item, true)},
                             .keep = keep,
                             .least = least_posterior(item)};
     ctck_reduce_classes(item);
     ctck_team_for(item->team, 2, item->layout->ends, inward_task, passes);
     if (ctck_team_cancelled(item->team))
         return;
-    const ctck_half *second = &passes->halves[1];
-    ctck_range cells = ctck_cells_at(second, second->steps - 1);
+    const ctck_sweep *backward = &passes->sweeps[1];
+    ctck_range cells = ctck_cells_at(backward, backward->steps - 1);
     ctck_tile alpha =
-        ctck_tile_at(second, second->steps - 1, cells, live_row(passes->halves), false);
-    passes->total = item->lattice->meet(&alpha, live_row(second) + cells.begin * cell_bytes(item),
+        ctck_tile_at(backward, backward->steps - 1, cells, live_row(passes->sweeps), false);
+    passes->total = item->lattice->meet(&alpha, live_row(backward) + cells.begin * cell_bytes(item),
                                         passes->least, &passes->live);
     passes->live = moved(passes->live, cells.begin);
 }
@@ -41,44 +41,44 @@ void ctck_pass_inward(ctck_item *item, bool keep, ctck_passes *passes) {
 typedef struct {
     ctck_turn turn;
     const ctck_passes *passes;
-    ctck_half *half;
+    ctck_sweep *sweep;
     char *row;
     int64_t first_step;
 } crossing;
 
 /* Narrows the window to the live cells. Those ahead of it come back later, so they become zero. */
-static void narrow(ctck_half *half, char *row, ctck_range cells, ctck_range live) {
-    int64_t lanes = half->item->lattice->lanes;
-    ctck_clear_cells(half->item, row,
-                     half->second ? (ctck_range){live.end, cells.end}
-                                  : (ctck_range){cells.begin, live.begin});
-    half->window = intersect(half->window, (ctck_range){live.begin * lanes, live.end * lanes});
+static void narrow(ctck_sweep *sweep, char *row, ctck_range cells, ctck_range live) {
+    int64_t lanes = sweep->item->lattice->lanes;
+    ctck_clear_cells(sweep->item, row,
+                     sweep->backward ? (ctck_range){live.end, cells.end}
+                                     : (ctck_range){cells.begin, live.begin});
+    sweep->window = intersect(sweep->window, (ctck_range){live.begin * lanes, live.end * lanes});
 }
 
 static void crossing_task(void *argument, int64_t task, int64_t worker) {
     crossing *c = argument;
-    ctck_half *half = c->half;
-    const ctck_item *item = half->item;
-    int64_t step = c->first_step - task, group = group_at(half, step);
-    worker += half->first_worker;
+    ctck_sweep *sweep = c->sweep;
+    const ctck_item *item = sweep->item;
+    int64_t step = c->first_step - task, group = group_at(sweep, step);
+    worker += sweep->first_worker;
     const void *emissions = ctck_emissions_of(item, group, worker, 0);
     if (!ctck_team_await(item->team, &c->turn, task))
         return;
 
-    ctck_range cells = ctck_cells_at(half, step), frames = frames_in(item, group);
-    ctck_tile tile = ctck_tile_at(half, step, cells, c->row, true);
-    tile.backward = !half->second;
+    ctck_range cells = ctck_cells_at(sweep, step), frames = frames_in(item, group);
+    ctck_tile tile = ctck_tile_at(sweep, step, cells, c->row, true);
+    tile.backward = !sweep->backward;
     tile.next_table = -tile.next_table;
     tile.emissions = emissions;
     ctck_range live = item->lattice->combine(&tile, c->passes->total.exponent, c->passes->least,
                                              item->target.columns.count,
                                              scratch_of(item, worker) + item->layout->posteriors);
-    if (half->second)
-        half->window.end += length_of(frames);
+    if (sweep->backward)
+        sweep->window.end += length_of(frames);
     else
-        half->window.begin -= length_of(frames);
-    half->boundary = half->second ? frames.end : frames.begin;
-    narrow(half, c->row, cells, moved(live, cells.begin));
+        sweep->window.begin -= length_of(frames);
+    sweep->boundary = sweep->backward ? frames.end : frames.begin;
+    narrow(sweep, c->row, cells, moved(live, cells.begin));
     pass_turn(&c->turn, task);
 
     ctck_write_gradient(item, group, worker, tile.backward);
@@ -87,25 +87,25 @@ static void crossing_task(void *argument, int64_t task, int64_t worker) {
 static void outward_task(void *argument, int64_t index, int64_t worker) {
     (void)worker;
     ctck_passes *passes = argument;
-    ctck_half half = passes->halves[index];
-    const ctck_item *item = half.item;
-    char *row = live_row(&passes->halves[!index]);
+    ctck_sweep sweep = passes->sweeps[index];
+    const ctck_item *item = sweep.item;
+    char *row = live_row(&passes->sweeps[!index]);
     /* The live cells are of the second half's first frame, and alpha stands one frame before it. */
-    ctck_range live = {passes->live.begin - half.second, passes->live.end};
-    ctck_range all = ctck_cells_of(item, half.window);
-    narrow(&half, row, all, intersect(live, all));
+    ctck_range live = {passes->live.begin - sweep.backward, passes->live.end};
+    ctck_range all = ctck_cells_of(item, sweep.window);
+    narrow(&sweep, row, all, intersect(live, all));
 
-    int64_t last = segments_of(&half) - 1;
+    int64_t last = segments_of(&sweep) - 1;
     for (int64_t segment = last; segment >= 0 && !ctck_team_cancelled(item->team); segment--) {
         if (segment < last)
-            ctck_recompute(&half, segment);
-        ctck_range steps = steps_in(&half, segment);
-        crossing c = {.passes = passes, .half = &half, .row = row, .first_step = steps.end - 1};
+            ctck_recompute(&sweep, segment);
+        ctck_range steps = steps_in(&sweep, segment);
+        crossing c = {.passes = passes, .sweep = &sweep, .row = row, .first_step = steps.end - 1};
         ctck_team_for(item->team, length_of(steps), item->layout->row_width, crossing_task, &c);
     }
 }
 
 void ctck_pass_outward(ctck_passes *passes) {
-    const ctck_item *item = passes->halves[0].item;
+    const ctck_item *item = passes->sweeps[0].item;
     ctck_team_for(item->team, 2, item->layout->ends, outward_task, passes);
 }

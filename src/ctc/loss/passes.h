@@ -4,7 +4,7 @@
 #include "ctc/loss/sweep.h"
 
 typedef struct {
-    ctck_half halves[2];
+    ctck_sweep sweeps[2];
     bool keep;
     double least; /* A state of smaller posterior is dropped. */
     ctck_total total;

@@ -5,16 +5,16 @@
 #define MOST_STRIPS 64
 #define TASK_STEPS (WAVE_FRAMES / MIN_GROUP)
 
-ctck_half ctck_half_of(const ctck_item *item, bool second) {
+ctck_sweep ctck_sweep_of(const ctck_item *item, bool backward) {
     const ctck_lattice_layout *layout = item->layout;
     int64_t middle = item->groups / 2;
-    return (ctck_half){
+    return (ctck_sweep){
         .item = item,
-        .second = second,
-        .steps = second ? item->groups - middle : middle,
+        .backward = backward,
+        .steps = backward ? item->groups - middle : middle,
         .segment_steps = layout->segment_frames / item->lattice->group,
-        .first_worker = second && layout->ends > 1 ? workers_per_end(layout) : 0,
-        .memory = item->memory + layout->halves + (second ? layout->half_bytes : 0),
+        .first_worker = backward && layout->ends > 1 ? workers_per_end(layout) : 0,
+        .memory = item->memory + layout->sweeps + (backward ? layout->sweep_bytes : 0),
         .window = {0, item->target.labels + 1},
         .boundary = middle * item->lattice->group,
     };
@@ -27,24 +27,25 @@ ctck_range ctck_cells_of(const ctck_item *item, ctck_range positions) {
 }
 
 /* A path moves by at most one position a frame, and one more is read from the frame before. */
-static ctck_range cone_at(const ctck_half *half, ctck_range frames) {
-    ctck_range cone = half->window;
-    if (half->second)
-        cone.end += frames.end - half->boundary + 1;
+static ctck_range cone_at(const ctck_sweep *sweep, ctck_range frames) {
+    ctck_range cone = sweep->window;
+    if (sweep->backward)
+        cone.end += frames.end - sweep->boundary + 1;
     else
-        cone.begin -= half->boundary - frames.begin + 1;
+        cone.begin -= sweep->boundary - frames.begin + 1;
     return cone;
 }
 
-static ctck_range cone_cells(const ctck_half *half, int64_t step) {
-    return ctck_cells_of(half->item, cone_at(half, frames_in(half->item, group_at(half, step))));
+static ctck_range cone_cells(const ctck_sweep *sweep, int64_t step) {
+    return ctck_cells_of(sweep->item,
+                         cone_at(sweep, frames_in(sweep->item, group_at(sweep, step))));
 }
 
-ctck_range ctck_cells_at(const ctck_half *half, int64_t step) {
-    const ctck_item *item = half->item;
-    ctck_range frames = frames_in(item, group_at(half, step));
+ctck_range ctck_cells_at(const ctck_sweep *sweep, int64_t step) {
+    const ctck_item *item = sweep->item;
+    ctck_range frames = frames_in(item, group_at(sweep, step));
     ctck_range band = {item->target.labels - item->frames + frames.begin - 1, frames.end + 1};
-    return ctck_cells_of(item, intersect(band, cone_at(half, frames)));
+    return ctck_cells_of(item, intersect(band, cone_at(sweep, frames)));
 }
 
 void ctck_clear_cells(const ctck_item *item, char *row, ctck_range cells) {
@@ -63,51 +64,51 @@ static int64_t stored_cell_bytes(const ctck_item *item) {
                                 : cell_bytes(item);
 }
 
-ctck_tile ctck_tile_at(const ctck_half *half, int64_t step, ctck_range cells, char *row,
+ctck_tile ctck_tile_at(const ctck_sweep *sweep, int64_t step, ctck_range cells, char *row,
                        bool stored) {
-    const ctck_item *item = half->item;
-    ctck_tile tile = {.backward = half->second,
+    const ctck_item *item = sweep->item;
+    ctck_tile tile = {.backward = sweep->backward,
                       .packed = item->layout->packed,
-                      .frames = (int)length_of(frames_in(item, group_at(half, step))),
+                      .frames = (int)length_of(frames_in(item, group_at(sweep, step))),
                       .cells = length_of(cells),
                       .state = row + cells.begin * cell_bytes(item),
                       .columns = item->target.label_columns + cells.begin * item->lattice->lanes,
                       .blank_column = item->target.blank_column,
-                      .row_bytes = half->stored_row_bytes};
+                      .row_bytes = sweep->stored_row_bytes};
     /* Labels pick from a wide table in an order that the processor cannot foresee. */
     if (item->layout->reduced && item->target.columns.count > 64)
-        tile.next_table = half->second ? -item->table_bytes : item->table_bytes;
+        tile.next_table = sweep->backward ? -item->table_bytes : item->table_bytes;
     if (stored)
-        tile.rows = half->memory + item->layout->stored +
-                    step % half->segment_steps * item->lattice->group * tile.row_bytes +
-                    (cells.begin - half->first_stored_cell) * stored_cell_bytes(item);
+        tile.rows = sweep->memory + item->layout->stored +
+                    step % sweep->segment_steps * item->lattice->group * tile.row_bytes +
+                    (cells.begin - sweep->first_stored_cell) * stored_cell_bytes(item);
     return tile;
 }
 
-/* ---- Edges: the rows at which segments start ----
+/* ---- Checkpoints: the rows at which segments start ----
  *
  * Write a segment's number in the layout's radix. Its level is its count of trailing zeros, and its
- * edge has the place of that level and of its next digit. On the way to a goal, an edge is kept if
- * its higher digits are the goal's. That leaves an edge at most radix^level segments before each
- * segment that is asked for later.
+ * checkpoint has the place of that level and of its next digit. On the way to a goal, a checkpoint
+ * is kept if its higher digits are the goal's. That leaves a checkpoint at most radix^level
+ * segments before each segment that is asked for later.
  */
 
 /* radix^level, for a segment above 0. */
-static int64_t span_of(const ctck_half *half, int64_t segment, int64_t *level) {
-    int64_t radix = half->item->layout->radix, span = 1;
+static int64_t span_of(const ctck_sweep *sweep, int64_t segment, int64_t *level) {
+    int64_t radix = sweep->item->layout->radix, span = 1;
     for (*level = 0; segment % radix == 0; ++*level, segment /= radix)
         span *= radix;
     return span;
 }
 
 /* Null if it is not kept on the way to `goal`. */
-static char *edge_of(const ctck_half *half, int64_t segment, int64_t goal) {
-    const ctck_lattice_layout *layout = half->item->layout;
-    int64_t level, span = span_of(half, segment, &level), radix = layout->radix;
+static char *checkpoint_of(const ctck_sweep *sweep, int64_t segment, int64_t goal) {
+    const ctck_lattice_layout *layout = sweep->item->layout;
+    int64_t level, span = span_of(sweep, segment, &level), radix = layout->radix;
     if (segment / span / radix != goal / span / radix)
         return NULL;
     size_t place = (size_t)(level * (radix - 1) + segment / span % radix - 1);
-    return half->memory + layout->edges + place * layout->row_bytes;
+    return sweep->memory + layout->checkpoints + place * layout->row_bytes;
 }
 
 /* ---- Sweeps ----
@@ -117,73 +118,75 @@ static char *edge_of(const ctck_half *half, int64_t segment, int64_t goal) {
  */
 
 typedef struct {
-    const ctck_half *half;
+    const ctck_sweep *sweep;
     char *row;
     ctck_range steps;
     int64_t goal; /* The segment to store, or -1. */
     ctck_range cells;
     int64_t task_steps, strips, strip_cells;
     ctck_turn *turns; /* By strip; null for one worker. */
-} sweep;
+} wavefront;
 
 typedef struct {
     ctck_range cells;
     const void *emissions;
-    char *edge;
+    char *checkpoint;
     bool joined;
     _Alignas(ALIGNMENT) char flow[EDGE_BYTES];
 } step_state;
 
-static void sweep_tile(const sweep *s, int64_t step, step_state *state, ctck_range strip) {
-    const ctck_half *half = s->half;
-    if (state->edge)
-        copy_cells(half->item, state->edge, s->row, intersect(strip, cone_cells(half, step)));
+static void run_tile(const wavefront *s, int64_t step, step_state *state, ctck_range strip) {
+    const ctck_sweep *sweep = s->sweep;
+    if (state->checkpoint)
+        copy_cells(sweep->item, state->checkpoint, s->row,
+                   intersect(strip, cone_cells(sweep, step)));
     ctck_range cells = intersect(strip, state->cells);
     if (!length_of(cells))
         return;
-    bool stored = s->goal >= 0 && step >= s->goal * half->segment_steps;
-    ctck_tile tile = ctck_tile_at(half, step, cells, s->row, stored);
+    bool stored = s->goal >= 0 && step >= s->goal * sweep->segment_steps;
+    ctck_tile tile = ctck_tile_at(sweep, step, cells, s->row, stored);
     tile.emissions = state->emissions;
-    half->item->lattice->sweep(&tile, state->flow, state->joined);
+    sweep->item->lattice->sweep(&tile, state->flow, state->joined);
     state->joined = true;
 }
 
-static void sweep_task(void *argument, int64_t task, int64_t worker) {
-    const sweep *s = argument;
-    const ctck_half *half = s->half;
+static void wavefront_task(void *argument, int64_t task, int64_t worker) {
+    const wavefront *s = argument;
+    const ctck_sweep *sweep = s->sweep;
     int64_t first = s->steps.begin + task * s->task_steps;
     int64_t count = min64(s->task_steps, s->steps.end - first);
     step_state states[TASK_STEPS];
     for (int64_t i = 0; i < count; i++) {
-        int64_t step = first + i, segment = step / half->segment_steps;
-        bool starts = step > s->steps.begin && step % half->segment_steps == 0 && segment < s->goal;
-        states[i].cells = ctck_cells_at(half, step);
+        int64_t step = first + i, segment = step / sweep->segment_steps;
+        bool starts =
+            step > s->steps.begin && step % sweep->segment_steps == 0 && segment < s->goal;
+        states[i].cells = ctck_cells_at(sweep, step);
         states[i].emissions =
-            ctck_emissions_of(half->item, group_at(half, step), half->first_worker + worker, i);
-        states[i].edge = starts ? edge_of(half, segment, s->goal) : NULL;
+            ctck_emissions_of(sweep->item, group_at(sweep, step), sweep->first_worker + worker, i);
+        states[i].checkpoint = starts ? checkpoint_of(sweep, segment, s->goal) : NULL;
         states[i].joined = false;
-        poll_at(half->item, step);
+        poll_at(sweep->item, step);
     }
     for (int64_t k = 0; k < s->strips; k++) {
-        int64_t begin = s->cells.begin + (half->second ? s->strips - 1 - k : k) * s->strip_cells;
-        if (s->turns && !ctck_team_await(half->item->team, &s->turns[k], task))
+        int64_t begin = s->cells.begin + (sweep->backward ? s->strips - 1 - k : k) * s->strip_cells;
+        if (s->turns && !ctck_team_await(sweep->item->team, &s->turns[k], task))
             return;
         for (int64_t i = 0; i < count; i++)
-            sweep_tile(s, first + i, &states[i], (ctck_range){begin, begin + s->strip_cells});
+            run_tile(s, first + i, &states[i], (ctck_range){begin, begin + s->strip_cells});
         if (s->turns)
             pass_turn(&s->turns[k], task);
     }
 }
 
-static void run_sweep(ctck_half *half, char *row, ctck_range steps, int64_t goal, int64_t width) {
-    const ctck_item *item = half->item;
+static void run_steps(ctck_sweep *sweep, char *row, ctck_range steps, int64_t goal, int64_t width) {
+    const ctck_item *item = sweep->item;
     if (goal >= 0) {
-        ctck_range stored = cone_cells(half, steps_in(half, goal).begin);
-        half->first_stored_cell = stored.begin;
-        half->stored_row_bytes = length_of(stored) * stored_cell_bytes(item);
+        ctck_range stored = cone_cells(sweep, steps_in(sweep, goal).begin);
+        sweep->first_stored_cell = stored.begin;
+        sweep->stored_row_bytes = length_of(stored) * stored_cell_bytes(item);
     }
-    ctck_range cells = cone_cells(half, steps.begin);
-    sweep s = {half, row, steps, goal, cells, 1, 1, length_of(cells), NULL};
+    ctck_range cells = cone_cells(sweep, steps.begin);
+    wavefront s = {sweep, row, steps, goal, cells, 1, 1, length_of(cells), NULL};
     ctck_turn turns[MOST_STRIPS];
     if (width > 1 && length_of(cells) > 1 &&
         length_of(steps) * item->lattice->group > WAVE_FRAMES) {
@@ -196,31 +199,31 @@ static void run_sweep(ctck_half *half, char *row, ctck_range steps, int64_t goal
             atomic_init(&turns[k].index, 0);
     }
     ctck_team_for(item->team, ceil_div(length_of(steps), s.task_steps), s.turns ? width : 1,
-                  sweep_task, &s);
+                  wavefront_task, &s);
 }
 
 /* Before the first frame, all probability is in the first blank; after the last, in the last. */
-static void start_row(const ctck_half *half, char *row, ctck_range cells) {
-    const ctck_item *item = half->item;
+static void start_row(const ctck_sweep *sweep, char *row, ctck_range cells) {
+    const ctck_item *item = sweep->item;
     ctck_clear_cells(item, row, cells);
-    item->lattice->seed(row, half->second ? item->target.labels : 0);
+    item->lattice->seed(row, sweep->backward ? item->target.labels : 0);
 }
 
-void ctck_first_pass(ctck_half *half, bool keep) {
-    start_row(half, live_row(half), ctck_cells_of(half->item, half->window));
-    if (half->steps)
-        run_sweep(half, live_row(half), (ctck_range){0, half->steps},
-                  keep ? segments_of(half) - 1 : -1, half->item->layout->wave_width);
+void ctck_first_pass(ctck_sweep *sweep, bool keep) {
+    start_row(sweep, live_row(sweep), ctck_cells_of(sweep->item, sweep->window));
+    if (sweep->steps)
+        run_steps(sweep, live_row(sweep), (ctck_range){0, sweep->steps},
+                  keep ? segments_of(sweep) - 1 : -1, sweep->item->layout->wave_width);
 }
 
-void ctck_recompute(ctck_half *half, int64_t segment) {
-    const ctck_item *item = half->item;
-    int64_t level, start = segment + 1 - span_of(half, segment + 1, &level);
-    ctck_range steps = {steps_in(half, start).begin, steps_in(half, segment).end};
-    char *row = half->memory + item->layout->work;
+void ctck_recompute(ctck_sweep *sweep, int64_t segment) {
+    const ctck_item *item = sweep->item;
+    int64_t level, start = segment + 1 - span_of(sweep, segment + 1, &level);
+    ctck_range steps = {steps_in(sweep, start).begin, steps_in(sweep, segment).end};
+    char *row = sweep->memory + item->layout->work;
     if (start == 0)
-        start_row(half, row, cone_cells(half, 0));
+        start_row(sweep, row, cone_cells(sweep, 0));
     else
-        copy_cells(item, row, edge_of(half, start, start), cone_cells(half, steps.begin));
-    run_sweep(half, row, steps, segment, workers_per_end(item->layout));
+        copy_cells(item, row, checkpoint_of(sweep, start, start), cone_cells(sweep, steps.begin));
+    run_steps(sweep, row, steps, segment, workers_per_end(item->layout));
 }

@@ -101,7 +101,8 @@ static double recomputation_seconds(const ctck_workload *work, const ctck_lattic
     return seconds;
 }
 
-/* The bytes of an item's rows and edges that are written, and the time that the caches add. */
+/* The bytes of an item's rows and checkpoints that are written, and the time that the caches add.
+ */
 static double storage_seconds(const ctck_workload *work, const ctck_lattice_layout *lattice,
                               double *touched) {
     double position = (double)(POSITION_REALS * lattice->real_bytes);
@@ -111,13 +112,13 @@ static double storage_seconds(const ctck_workload *work, const ctck_lattice_layo
     double cone = span * fmin(work->window + span / 2, work->band) * stored;
     double spans = fmax(work->frames / span - 2, 0),
            kept = fmin(spans, (double)(2 * lattice->levels * lattice->radix));
-    double edges = kept * (double)lattice->row_bytes;
-    *touched = first + edges;
+    double checkpoints = kept * (double)lattice->row_bytes;
+    *touched = first + checkpoints;
     double packing =
         lattice->packed ? sweep_seconds(work, work->band, work->cell) * span / fmax(work->frames, 1)
                         : 0;
-    return (first + 2 * edges) * byte_seconds(first + edges) + spans * cone * byte_seconds(cone) +
-           packing;
+    return (first + 2 * checkpoints) * byte_seconds(first + checkpoints) +
+           spans * cone * byte_seconds(cone) + packing;
 }
 
 double ctck_estimate(const ctck_workload *work, const ctck_loss_plan *plan,
@@ -126,7 +127,7 @@ double ctck_estimate(const ctck_workload *work, const ctck_loss_plan *plan,
     double ends = (double)lattice->ends,
            sharing = (double)(plan->parallel_time * plan->parallel_label);
     double touched = 0, first = sweep_seconds(work, work->band, work->cell);
-    double table = lattice->reduced ? (double)lattice->halves : 0;
+    double table = lattice->reduced ? (double)lattice->sweeps : 0;
     for (int stage = 0; stage < STAGE_COUNT; stage++)
         stages[stage] = 0;
 

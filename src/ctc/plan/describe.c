@@ -65,8 +65,8 @@ static account account_on_cpu(const ctck_loss_plan *plan, ctck_isa isa) {
         ctck_workload_of(plan, isa, plan->max_time, plan->max_label, (double)plan->batch);
     a.all_seconds = ctck_estimate(&work, plan, &layout, a.seconds);
     size_t workers = (size_t)(lattice->ends * workers_per_end(lattice));
-    a.bytes[STAGE_EMISSIONS] = lattice->halves + workers * lattice->posteriors;
-    a.bytes[STAGE_RECURSION] = 2 * (lattice->work + lattice->half_bytes - lattice->stored);
+    a.bytes[STAGE_EMISSIONS] = lattice->sweeps + workers * lattice->posteriors;
+    a.bytes[STAGE_RECURSION] = 2 * (lattice->work + lattice->sweep_bytes - lattice->stored);
     a.bytes[STAGE_RECOMPUTATION] = 2 * (lattice->stored - lattice->work);
     a.bytes[STAGE_POSTERIORS] = workers * (lattice->wide - lattice->posteriors);
     a.bytes[STAGE_ROWS] = workers * (lattice->scratch_bytes - lattice->wide);
@@ -79,10 +79,10 @@ static account account_on_gpu(const ctck_loss_plan *plan) {
     ctck_lay_out_on_gpu(plan, &layout);
     account a = {.segment_frames = layout.segment_frames, .all_bytes = layout.bytes};
     a.all_seconds = ctck_estimate_on_gpu(plan, &layout, a.seconds);
-    size_t working = (size_t)layout.positions * 2 * GPU_WORKING_EDGES * GPU_POSITION_BYTES;
-    a.bytes[STAGE_EMISSIONS] = layout.edges - layout.frames;
+    size_t working = (size_t)layout.positions * 2 * GPU_WORKING_CHECKPOINTS * GPU_POSITION_BYTES;
+    a.bytes[STAGE_EMISSIONS] = layout.checkpoints - layout.frames;
     a.bytes[STAGE_RECURSION] = layout.slot_bytes - layout.lattice + working;
-    a.bytes[STAGE_RECOMPUTATION] = layout.lattice - layout.edges - working;
+    a.bytes[STAGE_RECOMPUTATION] = layout.lattice - layout.checkpoints - working;
     count_all_slots(&a, layout.slot_count);
     return a;
 }

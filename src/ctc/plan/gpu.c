@@ -90,8 +90,9 @@ void ctck_lay_out_on_gpu(const ctck_loss_plan *plan, ctck_gpu_loss_layout *layou
     layout->frames = reserve(slot, size_times(sizeof(ctck_gpu_frame), plan->max_time));
     layout->table = reserve(
         slot, layout->reduced ? size_times(GPU_EMISSION_BYTES, columns * plan->max_time) : 0);
-    layout->edges = reserve(
-        slot, size_times(row, 2 * (GPU_WORKING_EDGES + layout->levels * (layout->radix - 1))));
+    layout->checkpoints = reserve(
+        slot,
+        size_times(row, 2 * (GPU_WORKING_CHECKPOINTS + layout->levels * (layout->radix - 1))));
     layout->lattice = reserve(slot, size_times(row, 2 * layout->segment_frames));
 
     size_t *all = &layout->bytes;

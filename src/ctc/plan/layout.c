@@ -11,7 +11,7 @@ static void lay_out_slot(const ctck_loss_plan *plan, ctck_layout *layout) {
     layout->lattice_start = used;
 }
 
-static void lay_out_half(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
+static void lay_out_sweep(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
     int64_t positions = round_up(plan->max_label + 1, MAX_LANES);
     int64_t units = ceil_div(half_units(plan), plan->serial_time);
     int64_t segments = ceil_div(half_units(plan), units);
@@ -26,11 +26,11 @@ static void lay_out_half(const ctck_loss_plan *plan, ctck_lattice_layout *lattic
     bool stores = plan->grad_type != CTCK_NO_TYPE, recomputes = stores && segments > 1;
     lattice->live = reserve(&used, lattice->row_bytes);
     lattice->work = reserve(&used, recomputes ? lattice->row_bytes : 0);
-    lattice->edges =
+    lattice->checkpoints =
         reserve(&used, size_times(lattice->row_bytes,
                                   recomputes ? lattice->levels * (lattice->radix - 1) : 0));
     lattice->stored = reserve(&used, size_times(stored_row, stores ? lattice->segment_frames : 0));
-    lattice->half_bytes = used;
+    lattice->sweep_bytes = used;
 }
 
 static void lay_out_scratch(const ctck_loss_plan *plan, ctck_lattice_layout *lattice) {
@@ -55,19 +55,20 @@ static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lat
     lattice->wave_width = plan->parallel_label;
     lattice->row_width = ceil_div(plan->parallel_time, 2);
     lattice->task_frames = workers_per_end(lattice) > 1 ? WAVE_FRAMES : 0;
-    lay_out_half(plan, lattice);
+    lay_out_sweep(plan, lattice);
     lay_out_scratch(plan, lattice);
 
     size_t used = 0, frame = size_times((size_t)(2 * lattice->real_bytes), max_columns(plan));
     lattice->table = reserve(
         &used, size_times(frame, lattice->reduced ? round_up(plan->max_time, MAX_GROUP) : 0));
-    lattice->halves = reserve(&used, size_times(lattice->half_bytes, 2));
+    lattice->sweeps = reserve(&used, size_times(lattice->sweep_bytes, 2));
     lattice->scratch = reserve(
         &used, size_times(lattice->scratch_bytes, lattice->ends * workers_per_end(lattice)));
     lattice->bytes = used;
 }
 
-/* The smallest float64 plan: one worker, the shortest segments, and a binary tree of edges. */
+/* The smallest float64 plan: one worker, the shortest segments, and a binary tree of checkpoints.
+ */
 static ctck_loss_plan smallest_redo(const ctck_loss_plan *problem) {
     ctck_loss_plan plan = *problem;
     plan.partials = CTCK_FLOAT64;

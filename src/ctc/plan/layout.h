@@ -16,24 +16,24 @@
 
 #define MAX_LEVELS 32
 
-/* A lattice has two halves, each from one end of the item to its middle. */
+/* A forward and a backward sweep each run from one end of the item to its middle. */
 typedef struct {
     int64_t real_bytes;     /* Of the recursion. */
     int64_t row_real_bytes; /* Of the row kernels, which is 8 too for float64 scores. */
     bool packed, reduced;
 
-    /* Segments are numbered from a half's outer end, with `levels` digits in base `radix`. */
+    /* Segments are numbered from a sweep's outer end, with `levels` digits in base `radix`. */
     int64_t segment_frames, radix, levels;
 
-    int64_t ends;        /* Halves that run at once. */
-    int64_t wave_width;  /* Workers on one half's first pass. */
-    int64_t row_width;   /* Workers on one half's row passes. */
+    int64_t ends;        /* Sweeps that run at once. */
+    int64_t wave_width;  /* Workers on one sweep's first pass. */
+    int64_t row_width;   /* Workers on one sweep's row passes. */
     int64_t task_frames; /* In a task of a wavefront, or 0 without one. */
 
     size_t row_bytes;
     size_t table; /* The emissions of the whole item, if reduced. */
-    size_t halves, half_bytes;
-    size_t live, work, edges, stored;          /* Within a half. */
+    size_t sweeps, sweep_bytes;
+    size_t live, work, checkpoints, stored;    /* Within a sweep. */
     size_t scratch, scratch_bytes;             /* Scratch for each worker. */
     size_t emissions, posteriors, wide, terms; /* Within a worker's scratch. */
     size_t bytes;
@@ -63,7 +63,7 @@ static inline int64_t half_units(const ctck_loss_plan *plan) {
     return max64(ceil_div(plan->max_time, INT64_C(2) * SEGMENT_UNIT), 1);
 }
 
-/* Workers on one half's recomputation, each with its scratch. */
+/* Workers on one sweep's recomputation, each with its scratch. */
 static inline int64_t workers_per_end(const ctck_lattice_layout *lattice) {
     return lattice->wave_width * lattice->row_width;
 }
