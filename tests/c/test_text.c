@@ -1,320 +1,23 @@
-/* Vocabularies and decoders, through the public interface. */
-#include <math.h>
-#include <string.h>
+/* Vocabularies, through the public interface. */
+#include "failures.h"
 
-#include "check.h"
-
-enum { MOST_TOKENS = 12, MOST_LABELS = 14, FRAMES = 40, WIDTH = 6 };
-
-typedef struct {
-    const char *tokens[MOST_TOKENS], *words[6], *hotwords[4], *lexicon;
-} language;
-
-/* Each way to bound words, with the tokens that are hardest on a scorer's bounds. */
-static const language languages[] = {
-    {{"", "|", "a", "b", "'", "<unk>"},
-     {"a", "ab", "ba", "a'b", "bbb"},
-     {"a", "ab a", "b'a", "a a"},
-     "a\nbb\na'b\nX ' a |\nY a | b\nZ b b"},
-    {{"", "▁", "▁a", "▁ab", "a", "b", "ba", "."},
-     {"a", "ab", "bab", "aa"},
-     {"ab", "a b"},
-     "a\nbab\n.."},
-    {{"", "▁a", "a", "b", "ab▁", "b▁b▁a", "a.", ".b"},
-     {"a", "ab", "bb", "a.b"},
-     {"ab", "a a", "abb b"},
-     "a\nab\nbb\nb"},
-    {{"", "a", "##a", "##b", "b", "中", "文"},
-     {"a", "ab", "中", "ba"},
-     {"中文", "ab"},
-     "中文\nab\n中"},
-    {{"", "▁a", "a", "中", "中文", "，", "<0xE6>", "<0x96>", "<0x87>", "<0x20>"},
-     {"a", "中", "文", "aa"},
-     {"文", "中文 a"},
-     "中文\n文中文\n文\naa"},
-    {{"", "N", "G", "NG", "@"},
-     {"N", "NG", "G"},
-     {"N G", "NG"},
-     "G N G\nN NG\nNG NG\ne @ N\nn N N"},
-};
-#define LANGUAGES (int)(sizeof languages / sizeof *languages)
-
-static int count_of(const char *const *strings, int most) {
-    int count = 0;
-    while (count < most && strings[count])
-        count++;
-    return count;
-}
-
-/* A bigram with random numbers, and with back-offs on both sides of 0. */
-static ctck_ngram_model *random_model(const char *const *words, int count) {
-    char text[8192], *at = text;
-    at += sprintf(at,
-                  "\\data\\\nngram 1=%d\nngram 2=%d\n\\1-grams:\n-1 <s> 0\n-1 </s> 0\n%f <unk> 0\n",
-                  count + 3, count, -9 * random_unit());
-    for (int i = 0; i < count; i++)
-        at += sprintf(at, "%f %s %f\n", -3 * random_unit(), words[i], random_unit() - 0.7);
-    at += sprintf(at, "\\2-grams:\n");
-    for (int i = 0; i < count; i++)
-        at += sprintf(at, "%f %s %s\n", -random_unit(), words[i], words[random_below(count)]);
-    at += sprintf(at, "\\end\\\n");
-    ctck_ngram_model *model;
-    CHECK_OK(ctck_ngram_load_memory(NULL, text, (size_t)(at - text), &model));
-    return model;
-}
-
-typedef struct {
-    int classes;
-    ctck_vocabulary *vocabulary;
-    ctck_ngram_model *model;
-    double lm_weight, word_bonus, unknown_penalty, weights[4];
-    ctck_decoder_options options;
-} setting;
-
-enum { WORD_MODEL = 1, TOKEN_MODEL = 2, LEXICON = 4, HOTWORDS = 8, ALL_PARTS = 16 };
-
-static bool is_possible(int parts) { return !(parts & WORD_MODEL && parts & TOKEN_MODEL); }
-
-static void set_up(setting *s, const language *l, int parts) {
-    *s = (setting){.classes = count_of(l->tokens, MOST_TOKENS)};
-    CHECK_OK(ctck_vocabulary_create(NULL, NULL, l->tokens, s->classes, &s->vocabulary));
-    if (parts & (WORD_MODEL | TOKEN_MODEL))
-        s->model = parts & WORD_MODEL ? random_model(l->words, count_of(l->words, 6))
-                                      : random_model(l->tokens + 1, s->classes - 2);
-    for (int i = 0; i < 4; i++)
-        s->weights[i] = 12 * random_unit() - 3;
-    s->lm_weight = RANDOM_OF(0, 0.5, 2);
-    s->word_bonus = RANDOM_OF(-2, 0, 3);
-    s->unknown_penalty = RANDOM_OF(-1, 0, 0.7);
-    s->options =
-        (ctck_decoder_options){.size = sizeof s->options,
-                               .lm = s->model,
-                               .lm_unit = parts & TOKEN_MODEL ? CTCK_LM_TOKEN : CTCK_LM_WORD,
-                               .lm_weight = &s->lm_weight,
-                               .word_bonus = &s->word_bonus,
-                               .unknown_penalty = &s->unknown_penalty,
-                               .lexicon = parts & LEXICON ? l->lexicon : NULL,
-                               .hotwords = l->hotwords,
-                               .hotword_count = parts & HOTWORDS ? count_of(l->hotwords, 4) : 0,
-                               .hotword_weights = s->weights};
-}
-
-static void tear_down(setting *s) {
-    ctck_ngram_destroy(s->model);
-    ctck_vocabulary_destroy(s->vocabulary);
-    free_guarded();
-}
-
-/* Takes random labels. At each step, every label's bonus is within its bound; and at the end, the
- * transcript takes back exactly what the scorer gave. */
-static void walk(const setting *s, const ctck_decoder *decoder, void *state, void *next) {
-    const ctck_scorer *scorer = ctck_decoder_scorer(decoder);
-    int32_t labels[MOST_LABELS], count = 0;
-    double total = 0;
-    scorer->start(scorer->user, state);
-    for (int64_t steps = random_below(MOST_LABELS); steps--;) {
-        for (int32_t label = 1; label < s->classes; label++) {
-            bool apart = scorer->is_apart(scorer->user, label);
-            double bound = (apart ? scorer->bound_apart : scorer->bound)(scorer->user, state);
-            double bonus = scorer->extend(scorer->user, state, label, next);
-            CHECK(bonus <= bound + 1e-10, "label %d earns %g, past %g", label, bonus, bound);
-        }
-        labels[count] = 1 + (int32_t)random_below(s->classes - 1);
-        double bonus = scorer->extend(scorer->user, state, labels[count], next);
-        if (bonus > -INFINITY) {
-            memcpy(state, next, scorer->state_bytes);
-            total += bonus;
-            count++;
-        }
-    }
-    ctck_array array = ctck_array_1d(labels, CTCK_INT32, count);
-    ctck_transcript *so_far, *whole;
-    double ended = total + scorer->finish(scorer->user, state);
-    CHECK_OK(ctck_decoder_transcribe(NULL, decoder, &array, total - 5, 0, &so_far));
-    CHECK(fabs(so_far->acoustic_score + 5) < 1e-9, "%g", so_far->acoustic_score);
-    if (ended > -INFINITY) {
-        CHECK_OK(ctck_decoder_transcribe(NULL, decoder, &array, ended - 5, 1, &whole));
-        CHECK(fabs(whole->acoustic_score + 5) + fabs(whole->score - so_far->score) < 1e-9 &&
-                  !strcmp(whole->text, so_far->text),
-              "\"%s\" and \"%s\"", whole->text, so_far->text);
-        for (const ctck_word *w = whole->words; w < whole->words + whole->word_count; w++)
-            CHECK(*w->text && strstr(whole->text, w->text) && w->first_label >= 0 &&
-                      w->first_label < w->end_label && w->end_label <= count,
-                  "\"%s\" in \"%s\"", w->text, whole->text);
-        ctck_transcript_destroy(whole);
-    }
-    ctck_transcript_destroy(so_far);
-}
-
-typedef struct {
-    int32_t labels[WIDTH][FRAMES], lengths[WIDTH];
-    double scores[WIDTH];
-} result;
-
-static void search(const ctck_scorer *scorer, const ctck_array *scores, result *r) {
-    memset(r, 0, sizeof *r);
-    ctck_array labels = ctck_array_3d(r->labels, CTCK_INT32, 1, WIDTH, FRAMES),
-               lengths = ctck_array_2d(r->lengths, CTCK_INT32, 1, WIDTH),
-               totals = ctck_array_2d(r->scores, CTCK_FLOAT64, 1, WIDTH);
-    ctck_search_options options = {sizeof options, .beam_width = WIDTH, .beam_threshold = 6,
-                                   .scorer = scorer};
-    CHECK_OK(ctck_beam_search(
-        NULL, &options, scores, NULL,
-        &(ctck_hypotheses){sizeof(ctck_hypotheses), &labels, &lengths, .scores = &totals}));
-}
-
-static void bounds_change_no_result(const setting *s, const ctck_decoder *decoder) {
-    float logits[FRAMES * MOST_TOKENS];
-    for (int i = 0; i < FRAMES * s->classes; i++)
-        logits[i] = (float)(4 * random_normal());
-    ctck_array scores = ctck_array_3d(logits, CTCK_FLOAT32, 1, FRAMES, s->classes);
-    ctck_scorer unbounded = *ctck_decoder_scorer(decoder);
-    unbounded.bound = unbounded.bound_apart = NULL;
-    unbounded.is_apart = NULL;
-    result with, without;
-    search(ctck_decoder_scorer(decoder), &scores, &with);
-    search(&unbounded, &scores, &without);
-    CHECK(!memcmp(with.labels, without.labels, sizeof with.labels), "other labels");
-    for (int path = 0; path < WIDTH; path++)
-        CHECK(with.scores[path] == without.scores[path], "path %d", path);
-}
-
-static void the_scorer_keeps_its_contract(const language *l, int parts) {
-    setting s;
-    ctck_decoder *decoder;
-    set_up(&s, l, parts);
-    ctck_status status = ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder);
-    CHECK(status == CTCK_OK, "%s: %s", l->tokens[2], ctck_error_message());
-    int64_t bytes = (int64_t)ctck_decoder_scorer(decoder)->state_bytes;
-    void *state = guarded(bytes), *next = guarded(bytes);
-    for (int i = 0; i < 30; i++)
-        walk(&s, decoder, state, next);
-    bounds_change_no_result(&s, decoder);
-    ctck_decoder_destroy(decoder);
-    tear_down(&s);
-}
-
-typedef struct {
-    int left, live;
-} budget;
-
-static void *allocate_until_zero(void *user, size_t bytes) {
-    budget *b = user;
-    if (b->left-- == 0)
-        return NULL;
-    b->live++;
-    return malloc(bytes);
-}
-
-static void release(void *user, void *memory) {
-    ((budget *)user)->live--;
-    free(memory);
-}
-
-static ctck_status use_everything(const ctck_context *context, const setting *s) {
+static ctck_status encode_and_decode(const ctck_context *context, const void *text) {
+    const char *tokens[] = {"", "|", "a", "b", "'", "<unk>"};
     ctck_vocabulary *vocabulary = NULL;
-    ctck_decoder *decoder = NULL;
-    ctck_transcript *plain = NULL, *scored = NULL;
+    ctck_transcript *transcript = NULL;
     int32_t labels[40];
     int64_t count = 0;
-    ctck_status status =
-        ctck_vocabulary_create(context, NULL, languages[0].tokens, s->classes, &vocabulary);
+    ctck_status status = ctck_vocabulary_create(context, NULL, tokens, 6, &vocabulary);
     if (status == CTCK_OK)
-        status = ctck_vocabulary_encode(context, vocabulary, "A'B a'b a'b a'b a'b 'a a'b", labels,
-                                        40, &count);
+        status = ctck_vocabulary_encode(context, vocabulary, text, labels, 40, &count);
     ctck_array array = ctck_array_1d(labels, CTCK_INT32, count);
     if (status == CTCK_OK)
-        status = ctck_vocabulary_decode(context, vocabulary, &array, &plain);
+        status = ctck_vocabulary_decode(context, vocabulary, &array, &transcript);
     if (status == CTCK_OK)
-        status = ctck_decoder_create(context, &s->options, vocabulary, &decoder);
-    if (status == CTCK_OK)
-        status = ctck_decoder_transcribe(context, decoder, &array, 0, 1, &scored);
-    if (status == CTCK_OK)
-        CHECK(!strcmp(plain->text, "a'b a'b a'b a'b a'b 'a a'b") && scored->word_count == 7, "%s",
-              scored->text);
-    ctck_transcript_destroy(plain);
-    ctck_transcript_destroy(scored);
-    ctck_decoder_destroy(decoder);
+        CHECK(!strcmp(transcript->text, "a'b a'b a'b a'b a'b 'a a'b"), "%s", transcript->text);
+    ctck_transcript_destroy(transcript);
     ctck_vocabulary_destroy(vocabulary);
     return status;
-}
-
-static void each_allocation_fails_in_turn(int parts) {
-    setting s;
-    set_up(&s, &languages[0], parts);
-    for (int allowed = 0;; allowed++) {
-        budget b = {allowed, 0};
-        ctck_context context = {sizeof context, &b, .allocate = allocate_until_zero,
-                                .release = release};
-        ctck_status status = use_everything(&context, &s);
-        CHECK(status == (b.left < 0 ? CTCK_ERROR_MEMORY : CTCK_OK) && !b.live,
-              "with %d allocations: status %d, and %d blocks left", allowed, status, b.live);
-        if (status == CTCK_OK)
-            break;
-    }
-    tear_down(&s);
-}
-
-#define CHECK_REFUSED(call, words)                                                                 \
-    CHECK((call) == CTCK_ERROR_VALUE && strstr(ctck_error_message(), words), "%s",                 \
-          ctck_error_message())
-
-/* The bonus for "a", a word that the model lacks, and whose lm term is therefore log10 -7. */
-static double bonus_with(ctck_decoder_options options) {
-    ctck_vocabulary *vocabulary;
-    ctck_ngram_model *model;
-    ctck_decoder *decoder;
-    static const char arpa[] = "\\data\\\nngram 1=1\n\\1-grams:\n-1 bb\n\\end\\\n";
-    CHECK_OK(
-        ctck_vocabulary_create(NULL, NULL, (const char *[]){"", "|", "a", "b"}, 4, &vocabulary));
-    CHECK_OK(ctck_ngram_load_memory(NULL, arpa, sizeof arpa - 1, &model));
-    options.size = sizeof options;
-    options.lm = model;
-    CHECK_OK(ctck_decoder_create(NULL, &options, vocabulary, &decoder));
-    const ctck_scorer *scorer = ctck_decoder_scorer(decoder);
-    void *state = guarded((int64_t)scorer->state_bytes),
-         *next = guarded((int64_t)scorer->state_bytes);
-    scorer->start(scorer->user, state);
-    double bonus = scorer->extend(scorer->user, state, 2, next);
-    ctck_decoder_destroy(decoder);
-    ctck_ngram_destroy(model);
-    ctck_vocabulary_destroy(vocabulary);
-    return bonus;
-}
-
-static void a_weight_of_zero_is_not_the_default(void) {
-    double zero = 0, by_default = bonus_with((ctck_decoder_options){0});
-    CHECK(fabs(by_default - (0.4 * -7 * M_LN10 + 1 - 0.75)) < 1e-9, "the defaults give %g",
-          by_default);
-    CHECK(bonus_with((ctck_decoder_options){
-              .lm_weight = &zero, .word_bonus = &zero, .unknown_penalty = &zero}) == 0,
-          "zeros give a bonus");
-}
-
-static void lexicons_are_checked(void) {
-    setting s;
-    ctck_decoder *decoder;
-    set_up(&s, &languages[0], 0);
-    s.options.lexicon = "a\r\n\r\nb\xff\n";
-    CHECK_REFUSED(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder),
-                  "line 3 is not UTF");
-    s.options.lexicon_bytes = (1 << 20) + 1;
-    s.options.lexicon = memset(guarded((1 << 20) + 1), 'a', s.options.lexicon_bytes);
-    CHECK_REFUSED(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder), "limit of 1 MiB");
-
-    /* It need not end in a zero, or in a line end. */
-    s.options.lexicon_bytes = 10;
-    s.options.lexicon = memcpy(guarded(10), "\xef\xbb\xbfX a\rab\r", 10);
-    CHECK_OK(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder));
-    ctck_transcript *t;
-    ctck_array labels = ctck_array_1d((int8_t[]){2, 1, 2, 3, 3}, CTCK_INT8, 5);
-    CHECK_REFUSED(ctck_decoder_transcribe(NULL, decoder, &labels, 0, 1, &t), "forbids position 4");
-    labels.shape[0] = 4;
-    CHECK_OK(ctck_decoder_transcribe(NULL, decoder, &labels, 0, 1, &t));
-    CHECK(!strcmp(t->text, "X ab") && !t->cut_short, "%s", t->text);
-    ctck_transcript_destroy(t);
-    ctck_decoder_destroy(decoder);
-    tear_down(&s);
 }
 
 static void vocabularies_are_checked(void) {
@@ -331,24 +34,13 @@ static void vocabularies_are_checked(void) {
     CHECK_OK(ctck_vocabulary_encode(NULL, vocabulary, "a aa", labels, 2, &count));
     CHECK(count == 4 && labels[0] == 0 && labels[1] == 2, "a text that is cut short");
     CHECK_REFUSED(ctck_vocabulary_encode(NULL, vocabulary, "a\xc3", labels, 2, &count), "UTF-8");
-    ctck_decoder *decoder;
-    CHECK_OK(ctck_decoder_create(NULL, NULL, vocabulary, &decoder));
-    CHECK(!ctck_decoder_scorer(decoder), "it has nothing to add");
-    ctck_decoder_destroy(decoder);
     ctck_vocabulary_destroy(vocabulary);
     free_guarded();
 }
 
 int main(void) {
     start_test();
-    for (int parts = 1; parts < ALL_PARTS; parts++) {
-        for (int i = 0; is_possible(parts) && i < 8 * LANGUAGES; i++)
-            the_scorer_keeps_its_contract(&languages[i % LANGUAGES], parts);
-        if (is_possible(parts))
-            each_allocation_fails_in_turn(parts);
-    }
-    a_weight_of_zero_is_not_the_default();
-    lexicons_are_checked();
+    fail_each_allocation(encode_and_decode, "A'B a'b a'b a'b a'b 'a a'b");
     vocabularies_are_checked();
     return 0;
 }
