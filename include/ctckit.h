@@ -567,9 +567,9 @@ typedef struct ctck_word {
 } ctck_word;
 
 /* A first frame, and the last plus 1. */
-typedef struct ctck_span {
+typedef struct ctck_frame_span {
     int64_t start, end;
-} ctck_span;
+} ctck_frame_span;
 
 /* The library allocates it, and a later release may add fields. */
 typedef struct ctck_transcript {
@@ -583,7 +583,7 @@ typedef struct ctck_transcript {
     const int32_t *labels;
     int64_t label_count;
     /* These are null until it has times. A word's confidence is the mean of its labels'. */
-    const ctck_span *spans, *word_spans;
+    const ctck_frame_span *spans, *word_spans;
     const double *confidences, *word_confidences;
 } ctck_transcript;
 

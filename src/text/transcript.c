@@ -10,7 +10,7 @@
 typedef struct {
     ctck_transcript transcript;
     ctck_context context;
-    ctck_span spans[];
+    ctck_frame_span spans[];
 } block;
 
 static double *confidences_in(block *b) {
@@ -20,7 +20,7 @@ static double *confidences_in(block *b) {
 ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *labels,
                                   int64_t label_count, int64_t word_count, size_t text_bytes,
                                   ctck_transcript_draft *draft) {
-    size_t times = sizeof(ctck_span) + sizeof(double);
+    size_t times = sizeof(ctck_frame_span) + sizeof(double);
     size_t arrays = size_add(size_times(times + sizeof *labels, label_count),
                              size_times(times + sizeof(ctck_word), word_count));
     block *made = ctck_allocate(context, size_add(size_add(sizeof *made, arrays), text_bytes));
@@ -75,21 +75,21 @@ ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript *
     return CTCK_OK;
 }
 
-static void time_words(const ctck_transcript *t, ctck_span *spans, double *confidences) {
+static void time_words(const ctck_transcript *t, ctck_frame_span *spans, double *confidences) {
     for (int64_t i = 0; i < t->word_count; i++) {
         int64_t first = t->words[i].first_label, end = t->words[i].end_label;
         if (first == end) {
             int64_t frame = i                        ? spans[i - 1].end
                             : first < t->label_count ? t->spans[first].start
                                                      : 0;
-            spans[i] = (ctck_span){frame, frame};
+            spans[i] = (ctck_frame_span){frame, frame};
             confidences[i] = 1;
             continue;
         }
         double sum = 0;
         for (int64_t label = first; label < end; label++)
             sum += t->confidences[label];
-        spans[i] = (ctck_span){t->spans[first].start, t->spans[end - 1].end};
+        spans[i] = (ctck_frame_span){t->spans[first].start, t->spans[end - 1].end};
         confidences[i] = sum / (double)(end - first);
     }
 }
@@ -102,10 +102,10 @@ ctck_status ctck_transcript_set_times(ctck_transcript *transcript, const int64_t
         return FAIL(CTCK_ERROR_VALUE,
                     "count is %" PRId64 ", and the transcript has %" PRId64 " labels", count,
                     transcript->label_count);
-    ctck_span *own_spans = ((block *)transcript)->spans;
+    ctck_frame_span *own_spans = ((block *)transcript)->spans;
     double *own_confidences = confidences_in((block *)transcript);
     for (int64_t i = 0; i < count; i++) {
-        own_spans[i] = (ctck_span){spans[2 * i], spans[2 * i + 1]};
+        own_spans[i] = (ctck_frame_span){spans[2 * i], spans[2 * i + 1]};
         own_confidences[i] = confidences[i];
     }
     transcript->spans = own_spans;
