@@ -4,11 +4,11 @@ check: check-tools
 
 # The output formats under others' parsers, one of which is in Debian's sctk, and the Dask example.
 check-tools: build $(VENV)/tools
-	$(BIN)/pytest -q -o pythonpath='tests/python examples' tests/tools
+	$(BIN)/pytest -q tests/tools
 
 # This downloads a speech model, and keeps its scores in build/speech.
 test-speech: $(PEERS)/installed
-	$(PEERS)/bin/python -m pytest -q -o pythonpath='tests/python examples' tests/speech
+	$(PEERS)/bin/python -m pytest -q tests/speech
 
 readme-plots: build
 	$(BIN)/python bench/chart.py

@@ -1,12 +1,12 @@
-"""The digits example, and the samples in docs/frameworks.md."""
+"""The digits example, and the manual's samples that need a framework."""
 
-import re
 import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import samples
 import torch
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,14 +24,10 @@ def test_either_loss_learns_to_read_digits(tmp_path):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_each_sample_prints_something(capsys, monkeypatch):
+@pytest.mark.parametrize("page", samples.python_pages(with_frameworks=True), ids=lambda it: it.name)
+def test_samples_print_what_the_page_says(page, monkeypatch):
     monkeypatch.setattr(torch.nn.functional, "ctc_loss", torch.nn.functional.ctc_loss)
-    page = (ROOT / "docs" / "frameworks.md").read_text("utf-8")
-    samples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert samples
-    for sample in samples:
-        exec(sample, {})
-        assert capsys.readouterr().out
+    samples.check(page, "python")
 
 
 def test_the_package_imports_neither_framework():

@@ -1,43 +1,36 @@
-"""The samples in the docs run, and so does the demo."""
+"""The manual's samples print what their pages say, and the demo runs."""
 
-import os
 import re
 import runpy
-import subprocess
-import sysconfig
-from pathlib import Path
 
 import pytest
+import samples
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if "```python" in page.read_text("utf-8")
-    and page.name != "frameworks.md"  # tests/frameworks runs those.
-]
+RUNS = [(page, "python") for page in samples.python_pages(with_frameworks=False)]
+RUNS += [(page, "sh") for page in samples.PAGES if samples.samples(page, "sh")]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_samples_print_something(page, capsys, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)), {})
-    assert capsys.readouterr().out
+@pytest.mark.parametrize(("page", "language"), RUNS, ids=lambda it: getattr(it, "name", it))
+def test_samples_print_what_the_page_says(page, language):
+    samples.check(page, language)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "```python\nprint(0.25)\n```\n\n```text\n0.3...\n```\n",
+        "```python\nprint(0.25)\n```\n",
+        "```sh\necho 1; echo 2\n```\n\n```text\n1\n```\n",
+    ],
+)
+def test_a_page_that_says_otherwise_fails(text, tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(text)
+    with pytest.raises(AssertionError, match="the page says"):
+        samples.check(page, text.split()[0].strip("`"))
 
 
 def test_the_demo_prefers_the_right_transcript(capsys):
-    runpy.run_path(str(ROOT / "examples" / "demo.py"))
+    runpy.run_path(str(samples.ROOT / "examples" / "demo.py"))
     right, wrong = map(float, re.findall(r"loss +([\d.]+)", capsys.readouterr().out))
     assert right < 1 < 10 < wrong
-
-
-def test_the_command_line_samples_run():
-    (script,) = re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/command-line.md").read_text("utf-8"), re.DOTALL
-    )
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.defpath])
-    printed = subprocess.check_output(
-        ["sh", "-ec", script], cwd=ROOT, env=os.environ | {"PATH": path}, text=True
-    )
-    assert "COLD HEARTED" in printed
-    assert "cold-hearted," in printed

@@ -2,7 +2,7 @@
 # Installs the build in the given folder, and runs the C example against it in every supported way.
 set -eu
 example=$PWD/examples/loss.c
-manual=$PWD/docs/c.md
+samples=$PWD/tests/python/samples.py
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cmake --install "$1" --prefix "$work/prefix" >/dev/null
@@ -20,10 +20,7 @@ cc "$example" -o shared $(pkg-config --cflags --libs ctckit) -Wl,-rpath,"$work/$
 # shellcheck disable=SC2046
 cc "$example" -o static -static $(pkg-config --static --cflags --libs ctckit)
 
-sed -n '/^```c$/,/^```$/{/^```/!p}' "$manual" >sample.c
-# shellcheck disable=SC2046
-cc sample.c -o sample $(pkg-config --cflags --libs ctckit) -Wl,-rpath,"$work/$(dirname "$library")"
-./sample | grep "a workspace of"
+LD_LIBRARY_PATH=$work/$(dirname "$library") python "$samples"
 
 cat >CMakeLists.txt <<END
 cmake_minimum_required(VERSION 3.21)
