@@ -473,18 +473,21 @@ CTCK_API ctck_status ctck_align_workspace(const ctck_context *context,
 
 /* ---- N-gram language models ------------------------------------------------------------------ */
 
-/* A back-off model, read from ARPA text. It never changes, so threads may share it. Limits: order
- * <= 16, fewer than 2^31 n-grams of each order, and lines of at most 1 MiB.
+/* A back-off model, from ARPA text, a KenLM binary or a DeepSpeech .scorer, which are told by their
+ * first bytes. It never changes, so threads may share it. The order is at most 16. ARPA text has
+ * fewer than 2^31 n-grams of each order, and lines of at most 1 MiB.
  *
  * A model keeps the context's allocator with its `user`. A file that is broken or cannot be read
- * gives CTCK_ERROR_VALUE, and a message with the line and the cause.
+ * gives CTCK_ERROR_VALUE, and a message with the cause, and in text with the line.
  */
 typedef struct ctck_ngram_model ctck_ngram_model;
 
+/* A binary is mapped, so that processes share it, and must not be overwritten while the model
+ * lives. */
 CTCK_API ctck_status ctck_ngram_load(const ctck_context *context, const char *path,
                                      ctck_ngram_model **model);
 
-/* The model does not refer to `text` afterwards. */
+/* The model does not refer to `text` afterwards: a binary is copied. */
 CTCK_API ctck_status ctck_ngram_load_memory(const ctck_context *context, const void *text,
                                             size_t bytes, ctck_ngram_model **model);
 
@@ -494,11 +497,24 @@ CTCK_API ctck_status ctck_ngram_read(const ctck_context *context,
                                      int64_t (*read)(void *source, void *buffer, size_t capacity),
                                      void *source, ctck_ngram_model **model);
 
+/* Gives `write`, in parts, a file that reads back to the same scores, bit for bit: ARPA text, or a
+ * binary's own bytes. `write` returns 0, or else the call stops with CTCK_ERROR_VALUE. */
+CTCK_API ctck_status ctck_ngram_write(const ctck_ngram_model *model,
+                                      int (*write)(void *sink, const void *data, size_t bytes),
+                                      void *sink);
+
 /* Null is allowed. */
 CTCK_API void ctck_ngram_destroy(ctck_ngram_model *model);
 
 /* 0 for a null model. */
 CTCK_API int32_t ctck_ngram_order(const ctck_ngram_model *model);
+
+/* 1 if the model scores the word as itself, and 0 if as <unk> or if an argument is null. */
+CTCK_API int32_t ctck_ngram_contains(const ctck_ngram_model *model, const char *word);
+
+/* The model's words, with <unk>, <s> and </s>, by an index from 0. They live as long as the model.
+ * It is null past the last, and from the start for a binary that has no word list. */
+CTCK_API const char *ctck_ngram_word_text(const ctck_ngram_model *model, int64_t index);
 
 /* scores[i] is the log10 probability of words[i] after the words before it. A word that the model
  * lacks counts as <unk>. For a whole sentence, put "<s>" first and "</s>" last, and sum all scores

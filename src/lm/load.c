@@ -3,7 +3,18 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/context.h"
 #include "base/status.h"
+#include "lm/arpa/read.h"
+
+ctck_status ctck_ngram_read(const ctck_context *context, ctck_reader *read, void *source,
+                            ctck_ngram_model **model) {
+    ctck_context ours;
+    TRY(ctck_read_context(&ours, context));
+    if (!read || !model)
+        return FAIL(CTCK_ERROR_VALUE, "%s is null", read ? "model" : "read");
+    return ctck_arpa_read(&ours, read, source, model);
+}
 
 typedef struct {
     const char *at;

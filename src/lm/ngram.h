@@ -1,12 +1,18 @@
-/* What a search asks of an n-gram model. Scores are log10, and always finite. */
+/* What a search asks of an n-gram model. Scores are log10, and always finite.
+ *
+ * A KenLM binary's n-grams are not read ahead, so its ceilings are 0. They fail only for a model
+ * that gives a probability above 1, and then a search may miss a prefix at the edge of its beam.
+ */
 #pragma once
+
+#include <stdbool.h>
 
 #include "ctckit.h"
 
 /* The longest run of latest words that can still change a score. Equal states have equal bytes, and
  * all zeros is the empty context. */
 typedef struct {
-    uint32_t length, slot;
+    uint64_t low, high; /* What they hold is up to the kind of model. */
 } ctck_ngram_state;
 
 typedef struct {
@@ -18,6 +24,8 @@ typedef struct {
 
 typedef struct {
     uint32_t words; /* They are numbered from 0, in the file's order. */
+    /* Without it, every word's text is empty, though ctck_ngram_find still finds the word. */
+    bool has_word_list;
     /* The numbers of <unk>, <s> and </s>. A file without <unk> gets one, at -100. Where it lacks
      * one of the other two, that number is <unk>'s. */
     uint32_t unknown, begin, end;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "check.h"
-#include "lm/fields.h"
+#include "lm/arpa/fields.h"
 #include "lm/ngram.h"
 
 static const char SMALL[] = "\xef\xbb\xbf\\data\\\r\nngram 1=5\r\nngram 2=2\r\nngram 3=1\r\n\r\n"
@@ -97,9 +97,9 @@ static void states_keep_only_what_counts(void) {
     const char *texts[] = {"", "a", "ab", "b", "abc", "c", "ad", "aa"};
     uint32_t lengths[] = {1, 1, 2, 1, 2, 0, 0, 1};
     for (int i = 0; i < 8; i++)
-        CHECK(state_after(model, texts[i]).length == lengths[i], "after \"%s\"", texts[i]);
-    CHECK(state_after(model, "abc").slot == state_after(model, "cbc").slot, "equal contexts");
-    CHECK(state_after(model, "ac").slot == 0, "the empty context");
+        CHECK(state_after(model, texts[i]).low == lengths[i], "after \"%s\"", texts[i]);
+    CHECK(state_after(model, "abc").high == state_after(model, "cbc").high, "equal contexts");
+    CHECK(state_after(model, "ac").high == 0, "the empty context");
     CHECK(ctck_ngram_summary_of(model)->ceiling == 0.25 - 0.125, "ceiling");
     ctck_ngram_destroy(model);
 }

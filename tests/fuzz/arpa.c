@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "lm/ngram.h"
-#include "lm/write.h"
 
 static void require(bool condition) {
     if (!condition)
@@ -17,13 +16,13 @@ typedef struct {
     size_t bytes;
 } written;
 
-static bool append(void *sink, const char *text, size_t bytes) {
+static int append(void *sink, const void *text, size_t bytes) {
     written *to = sink;
     if (bytes > sizeof to->text - to->bytes)
-        return false;
+        return 1;
     memcpy(to->text + to->bytes, text, bytes);
     to->bytes += bytes;
-    return true;
+    return 0;
 }
 
 static void compare(const ctck_ngram_model *model, const ctck_ngram_model *again,
@@ -51,7 +50,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     static written copy;
     copy.bytes = 0;
-    if (ctck_ngram_write(model, append, &copy)) {
+    if (ctck_ngram_write(model, append, &copy) == CTCK_OK) {
         require(ctck_ngram_load_memory(NULL, copy.text, copy.bytes, &again) == CTCK_OK);
         compare(model, again, data, size);
         ctck_ngram_destroy(again);

@@ -1,4 +1,4 @@
-#include "lm/build.h"
+#include "lm/arpa/build.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -6,6 +6,7 @@
 #include "base/sizes.h"
 #include "base/status.h"
 #include "base/workspace.h"
+#include "lm/arpa/kind.h"
 
 /* What KenLM gives an <unk> that the file lacks. */
 #define MISSING_UNKNOWN (-100.0f)
@@ -21,14 +22,10 @@ static int64_t room_for(int64_t needed, int64_t claimed) {
 }
 
 ctck_status ctck_build_start(const ctck_context *context, int order, ctck_builder *builder) {
-    builder->model = ctck_allocate(context, sizeof *builder->model);
-    if (!builder->model)
-        return FAIL(CTCK_ERROR_MEMORY, "could not allocate a model");
-    *builder->model = (ctck_ngram_model){.order = order,
-                                         .allocator = {.size = sizeof *context,
-                                                       .user = context->user,
-                                                       .allocate = context->allocate,
-                                                       .release = context->release}};
+    ctck_ngram_model *base;
+    TRY(ctck_ngram_create(context, &ctck_arpa_kind, sizeof *builder->model, &base));
+    base->order = order;
+    builder->model = (ctck_arpa *)base;
     builder->order = 1;
     return ctck_words_reserve(context, &builder->model->words, 1);
 }
@@ -37,7 +34,7 @@ static void set_weights(ctck_builder *builder, uint32_t slot, const float *given
     int order = builder->order;
     float *weights = weights_of(builder->model, order, slot);
     weights[PROBABILITY] = given[PROBABILITY];
-    if (order < builder->model->order) {
+    if (order < builder->model->base.order) {
         weights[BACKOFF] = given[BACKOFF] == 0 ? DEAD_END : given[BACKOFF];
         if (given[BACKOFF] > builder->highest_backoff[order])
             builder->highest_backoff[order] = given[BACKOFF];
@@ -47,7 +44,7 @@ static void set_weights(ctck_builder *builder, uint32_t slot, const float *given
 }
 
 static ctck_status add_word(ctck_builder *builder, ctck_field text, ctck_listing listing) {
-    const ctck_context *allocator = &builder->model->allocator;
+    const ctck_context *allocator = &builder->model->base.allocator;
     ctck_words *words = &builder->model->words;
     if (ctck_words_find(words, text) != NO_WORD)
         return FAIL_AT(listing.line, "the word \"%.*s\" is listed twice", QUOTED(text));
@@ -68,10 +65,10 @@ static uint64_t hash_of(const uint32_t *words, int order) {
     return hash;
 }
 
-static ctck_status resize(ctck_ngram_model *model, int order, int64_t slots) {
+static ctck_status resize(ctck_arpa *model, int order, int64_t slots) {
     ctck_table *old = &model->tables[order], fresh;
-    int weights = order < model->order ? 2 : 1;
-    TRY(ctck_table_create(&model->allocator, slots, weights, &fresh));
+    int weights = order < model->base.order ? 2 : 1;
+    TRY(ctck_table_create(&model->base.allocator, slots, weights, &fresh));
     for (uint32_t slot = 0; slot < table_slots(old); slot++) {
         if (!table_holds(old, slot))
             continue;
@@ -82,7 +79,7 @@ static ctck_status resize(ctck_ngram_model *model, int order, int64_t slots) {
         memcpy(table_entry(&fresh, moved)->weights, entry->weights, weights * sizeof(float));
         entry->suffix = moved; /* For the order above, which points here. */
     }
-    if (order < model->order) {
+    if (order < model->base.order) {
         const ctck_table *above = &model->tables[order + 1];
         for (uint32_t slot = 0; slot < table_slots(above); slot++)
             if (table_holds(above, slot)) {
@@ -90,7 +87,7 @@ static ctck_status resize(ctck_ngram_model *model, int order, int64_t slots) {
                 entry->suffix = table_entry(old, entry->suffix)->suffix;
             }
     }
-    ctck_release(&model->allocator, old->block);
+    ctck_release(&model->base.allocator, old->block);
     *old = fresh;
     return CTCK_OK;
 }
@@ -99,7 +96,8 @@ static ctck_status resize(ctck_ngram_model *model, int order, int64_t slots) {
  * ends 4/5 full if the claim is true. Unlisted n-grams may fill it to 7/8 before it grows. */
 static ctck_status make_room(ctck_builder *builder, int order) {
     const ctck_table *table = &builder->model->tables[order];
-    int64_t spare = QUEUE * (builder->model->order - order + 1), needed = table->filled + spare;
+    int64_t spare = QUEUE * (builder->model->base.order - order + 1),
+            needed = table->filled + spare;
     if (needed * 8 <= table_slots(table) * 7)
         return CTCK_OK;
     if (table->filled > MAX_NGRAMS)
@@ -110,7 +108,7 @@ static ctck_status make_room(ctck_builder *builder, int order) {
 }
 
 /* The slot of an n-gram. It and its suffixes are added, as unlisted, where they are missing. */
-static inline uint32_t slot_for(ctck_ngram_model *model, const uint32_t *words, int order) {
+static inline uint32_t slot_for(ctck_arpa *model, const uint32_t *words, int order) {
     uint32_t slot = words[order - 1];
     uint64_t hash = hash_before(0, slot);
     for (int length = 2; length <= order; length++) {
@@ -121,7 +119,7 @@ static inline uint32_t slot_for(ctck_ngram_model *model, const uint32_t *words, 
         if (slot == NO_SLOT) {
             slot = table_insert(table, hash, suffix, word);
             table_entry(table, slot)->weights[PROBABILITY] = NAN;
-            if (length < model->order)
+            if (length < model->base.order)
                 table_entry(table, slot)->weights[BACKOFF] = DEAD_END;
         }
     }
@@ -129,7 +127,7 @@ static inline uint32_t slot_for(ctck_ngram_model *model, const uint32_t *words, 
 }
 
 /* States must keep this context, and so each beginning of it. A listed one has seen to its own. */
-static void keep_context(ctck_ngram_model *model, const uint32_t *words, int length) {
+static void keep_context(ctck_arpa *model, const uint32_t *words, int length) {
     for (;; length--) {
         float *weights = weights_of(model, length, slot_for(model, words, length));
         if (!is_dead_end(weights[BACKOFF]))
@@ -141,7 +139,7 @@ static void keep_context(ctck_ngram_model *model, const uint32_t *words, int len
 }
 
 static ctck_status add_ngram(ctck_builder *builder, const uint32_t *words, ctck_listing listing) {
-    ctck_ngram_model *model = builder->model;
+    ctck_arpa *model = builder->model;
     int order = builder->order;
     uint32_t slot = slot_for(model, words, order);
     if (!isnan(weights_of(model, order, slot)[PROBABILITY]))
@@ -158,7 +156,7 @@ ctck_status ctck_build_drain(ctck_builder *builder) {
     if (!count)
         return CTCK_OK;
     builder->waiting = 0;
-    const ctck_ngram_model *model = builder->model;
+    const ctck_arpa *model = builder->model;
     uint32_t words[QUEUE * MAX_ORDER];
     /* For new words, this only brings their part of the index into the cache. */
     ctck_words_find_all(&model->words, builder->texts, count * order, words);
@@ -169,7 +167,7 @@ ctck_status ctck_build_drain(ctck_builder *builder) {
     }
     for (int i = 0; i < count * order; i++)
         if (words[i] == NO_WORD &&
-            (words[i] = ctck_ngram_mark(model, builder->texts[i])) == NO_WORD)
+            (words[i] = ctck_ngram_mark(&model->base, builder->texts[i])) == NO_WORD)
             return FAIL_AT(builder->queue[i / order].line,
                            "the word \"%.*s\" is not among the 1-grams", QUOTED(builder->texts[i]));
     for (int length = 2; length <= order; length++)
@@ -190,44 +188,35 @@ ctck_status ctck_build_ngram(ctck_builder *builder, const ctck_field *words, ctc
     return builder->waiting == QUEUE ? ctck_build_drain(builder) : CTCK_OK;
 }
 
-static ctck_field field_of(const char *text) { return (ctck_field){text, strlen(text)}; }
-
-static uint32_t find_mark(const ctck_words *words, const char *lower, const char *upper,
-                          uint32_t otherwise) {
-    uint32_t word = ctck_words_find(words, field_of(lower));
-    if (word == NO_WORD)
-        word = ctck_words_find(words, field_of(upper));
-    return word == NO_WORD ? otherwise : word;
-}
-
 static ctck_status find_marks(ctck_builder *builder) {
+    ctck_ngram_model *base = &builder->model->base;
     const ctck_words *words = &builder->model->words;
-    ctck_ngram_summary *summary = &builder->model->summary;
-    summary->unknown = find_mark(words, "<unk>", "<UNK>", words->count);
-    if (summary->unknown == words->count)
-        TRY(add_word(builder, field_of("<unk>"), (ctck_listing){.weights = {MISSING_UNKNOWN, 0}}));
-    summary->begin = find_mark(words, "<s>", "<S>", summary->unknown);
-    summary->end = find_mark(words, "</s>", "</S>", summary->unknown);
-    summary->words = words->count;
+    base->summary.unknown = ctck_ngram_find_either(base, "<unk>", "<UNK>", words->count);
+    if (base->summary.unknown == words->count)
+        TRY(add_word(builder, (ctck_field){"<unk>", strlen("<unk>")},
+                     (ctck_listing){.weights = {MISSING_UNKNOWN, 0}}));
+    ctck_ngram_find_marks(base);
+    base->summary.words = words->count;
+    base->summary.has_word_list = true;
     return CTCK_OK;
 }
 
 static void summarise(const ctck_builder *builder) {
-    ctck_ngram_model *model = builder->model;
-    ctck_ngram_summary *summary = &model->summary;
-    for (int order = 1; order < model->order; order++)
+    ctck_arpa *model = builder->model;
+    ctck_ngram_summary *summary = &model->base.summary;
+    for (int order = 1; order < model->base.order; order++)
         model->lift += builder->highest_backoff[order];
     summary->ceiling = -INFINITY;
     for (uint32_t word = 0; word < summary->words; word++)
-        summary->ceiling = fmaxf(summary->ceiling, ctck_ngram_word_at(model, word).ceiling);
-    ctck_ngram_step(model, (ctck_ngram_state){0, 0}, summary->begin, &summary->start);
+        summary->ceiling = fmaxf(summary->ceiling, ctck_ngram_word_at(&model->base, word).ceiling);
+    ctck_ngram_step(&model->base, (ctck_ngram_state){0, 0}, summary->begin, &summary->start);
 }
 
 ctck_status ctck_build_next_order(ctck_builder *builder) {
     TRY(ctck_build_drain(builder));
     if (builder->order == 1)
         TRY(find_marks(builder));
-    if (builder->order < builder->model->order)
+    if (builder->order < builder->model->base.order)
         return make_room(builder, ++builder->order);
     summarise(builder);
     return CTCK_OK;

@@ -1,7 +1,7 @@
 /* Filling a model: its 1-grams, then each higher order in turn. */
 #pragma once
 
-#include "lm/model.h"
+#include "lm/arpa/model.h"
 
 /* N-grams are added this many at a time, so that their cache misses overlap. */
 enum { QUEUE = 32 };
@@ -12,7 +12,7 @@ typedef struct {
 } ctck_listing;
 
 typedef struct {
-    ctck_ngram_model *model;
+    ctck_arpa *model;
     int order, waiting;
     int64_t claimed[MAX_ORDER + 1];       /* How many n-grams the file says that each order has. */
     float highest_backoff[MAX_ORDER + 1]; /* Or 0. */

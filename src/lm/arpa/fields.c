@@ -1,4 +1,4 @@
-#include "lm/fields.h"
+#include "lm/arpa/fields.h"
 
 #include <math.h>
 

@@ -2,14 +2,9 @@
 #pragma once
 
 #include <inttypes.h>
-#include <stdbool.h>
 
 #include "base/status.h"
-
-typedef struct {
-    const char *text;
-    size_t length;
-} ctck_field;
+#include "lm/model.h"
 
 #define FAIL_AT(line, format, ...)                                                                 \
     FAIL(CTCK_ERROR_VALUE, "line %" PRId64 ": " format, line, ##__VA_ARGS__)
@@ -33,16 +28,6 @@ static inline ctck_field next_field(const char **line) {
         at++;
     *line = at;
     return (ctck_field){start, (size_t)(at - start)};
-}
-
-/* In either letter case. */
-static inline bool field_is(ctck_field field, const char *lower) {
-    for (size_t i = 0; i < field.length; i++) {
-        char c = field.text[i];
-        if (!lower[i] || (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower[i])
-            return false;
-    }
-    return !lower[field.length];
 }
 
 /* A decimal number or an infinity, from a field of next_field's. NaN if it is neither. */

@@ -1,10 +1,10 @@
-#include "lm/lines.h"
+#include "lm/arpa/lines.h"
 
 #include <string.h>
 
 #include "base/context.h"
 #include "base/workspace.h"
-#include "lm/fields.h"
+#include "lm/arpa/fields.h"
 
 #define CHUNK_BYTES ((size_t)256 << 10)
 #define BOM "\xef\xbb\xbf"

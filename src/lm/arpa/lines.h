@@ -1,15 +1,13 @@
 /* The lines of a text that comes from a read callback. They may end in LF, CRLF or CR. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "ctckit.h"
+#include "lm/model.h"
 
 #define MAX_LINE_BYTES ((size_t)1 << 20)
 
 typedef struct {
     const ctck_context *context;
-    int64_t (*read)(void *source, void *buffer, size_t capacity);
+    ctck_reader *read;
     void *source;
 
     char *buffer, *at, *end; /* [at, end) has been read, and not yet taken. */

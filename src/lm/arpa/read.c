@@ -7,19 +7,14 @@
  *   PROBABILITY WORD... [BACKOFF]      COUNT times
  *   \end\
  */
+#include "lm/arpa/read.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "base/context.h"
-#include "lm/build.h"
-#include "lm/fields.h"
-#include "lm/lines.h"
-
-/* The format's own way to write a probability of zero. It keeps every score finite. */
-#define LOG_ZERO (-99.0f)
-
-/* Past this, a weight stands for an infinity. Sums of smaller ones fit a float. */
-#define LARGEST_WEIGHT 1e30
+#include "lm/arpa/build.h"
+#include "lm/arpa/fields.h"
+#include "lm/arpa/lines.h"
 
 typedef struct {
     ctck_lines lines;
@@ -195,19 +190,14 @@ static ctck_status read_model(reader *r) {
     return r->line ? FAIL_HERE(r, "there is text after \\end\\") : CTCK_OK;
 }
 
-ctck_status ctck_ngram_read(const ctck_context *context,
-                            int64_t (*read)(void *source, void *buffer, size_t capacity),
-                            void *source, ctck_ngram_model **model) {
-    ctck_context ours;
-    TRY(ctck_read_context(&ours, context));
-    if (!read || !model)
-        return FAIL(CTCK_ERROR_VALUE, "%s is null", read ? "model" : "read");
-    reader r = {.lines = {.context = &ours, .read = read, .source = source}};
+ctck_status ctck_arpa_read(const ctck_context *context, ctck_reader *read, void *source,
+                           ctck_ngram_model **model) {
+    reader r = {.lines = {.context = context, .read = read, .source = source}};
     ctck_status status = read_model(&r);
     ctck_lines_close(&r.lines);
     if (status == CTCK_OK)
-        *model = r.builder.model;
+        *model = &r.builder.model->base;
     else
-        ctck_ngram_destroy(r.builder.model);
+        ctck_ngram_destroy((ctck_ngram_model *)r.builder.model);
     return status;
 }

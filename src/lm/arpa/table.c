@@ -1,23 +1,11 @@
-#include "lm/table.h"
+#include "lm/arpa/table.h"
 
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/sizes.h"
 #include "base/status.h"
 #include "base/workspace.h"
-
-/* Look-ups land anywhere, so with small pages each would miss the TLB too. */
-static void ask_for_huge_pages(char *block, size_t bytes) {
-#ifdef MADV_HUGEPAGE
-    const size_t huge = (size_t)2 << 20;
-    size_t skipped = -(uintptr_t)block % huge;
-    if (bytes >= skipped + huge)
-        madvise(block + skipped, (bytes - skipped) / huge * huge, MADV_HUGEPAGE);
-#else
-    (void)block, (void)bytes;
-#endif
-}
+#include "os/mapping.h"
 
 ctck_status ctck_table_create(const ctck_context *context, int64_t slots, int weights,
                               ctck_table *table) {
@@ -29,7 +17,7 @@ ctck_status ctck_table_create(const ctck_context *context, int64_t slots, int we
     if (!block)
         return FAIL(CTCK_ERROR_MEMORY, "could not allocate %zu bytes for n-grams", bytes);
     if (!context->allocate)
-        ask_for_huge_pages(block, bytes);
+        ctck_ask_for_huge_pages(block, bytes);
     char *base = block + -(uintptr_t)block % ALIGNMENT;
     *table = (ctck_table){block, (uint64_t *)base, base + entries, groups, 0, entry_bytes};
     memset(table->tags, 0, groups * sizeof *table->tags);

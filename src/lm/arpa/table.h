@@ -9,9 +9,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "ctckit.h"
+#include "lm/model.h"
 
 #define NO_SLOT UINT32_MAX
 enum { GROUP = 8 };
@@ -61,9 +59,6 @@ static inline uint32_t next_group(const ctck_table *table, uint32_t group) {
 }
 
 static inline uint64_t tag_of(uint64_t hash) { return (hash >> 25 & 0x7f) | 0x80; }
-
-/* gcc drops the call of a function that only prefetches, unless it is inlined first. */
-#define PREFETCHER static inline __attribute__((always_inline)) void
 
 PREFETCHER table_prefetch(const ctck_table *table, uint64_t hash) {
     uint32_t group = home_group(table, hash);

@@ -1,4 +1,4 @@
-#include "lm/words.h"
+#include "lm/arpa/words.h"
 
 #include <string.h>
 

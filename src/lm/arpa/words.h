@@ -1,9 +1,7 @@
 /* A model's words: their text, their 1-grams, and an index by text. */
 #pragma once
 
-#include "lm/fields.h"
-
-#define NO_WORD UINT32_MAX
+#include "lm/arpa/fields.h"
 
 typedef struct {
     uint32_t start; /* In `text`. The next record's start ends it. */

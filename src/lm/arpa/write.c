@@ -1,14 +1,14 @@
-#include "lm/write.h"
+#include "lm/arpa/write.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lm/model.h"
+#include "lm/arpa/model.h"
 
 typedef struct {
-    bool (*write)(void *sink, const char *text, size_t bytes);
+    ctck_writer *write;
     void *sink;
     bool failed;
     size_t used;
@@ -16,7 +16,7 @@ typedef struct {
 } writer;
 
 static void flush(writer *w) {
-    w->failed = w->failed || !w->write(w->sink, w->buffer, w->used);
+    w->failed = w->failed || w->write(w->sink, w->buffer, w->used);
     w->used = 0;
 }
 
@@ -51,16 +51,16 @@ static void put_weight(writer *w, float weight) {
     put_integer(w, exponent);
 }
 
-static int64_t slots_of(const ctck_ngram_model *model, int order) {
+static int64_t slots_of(const ctck_arpa *model, int order) {
     return order == 1 ? model->words.count : table_slots(&model->tables[order]);
 }
 
-static bool is_listed(const ctck_ngram_model *model, int order, uint32_t slot) {
+static bool is_listed(const ctck_arpa *model, int order, uint32_t slot) {
     return order == 1 || (table_holds(&model->tables[order], slot) &&
                           !isnan(weights_of(model, order, slot)[PROBABILITY]));
 }
 
-static void put_ngram(writer *w, const ctck_ngram_model *model, int order, uint32_t slot) {
+static void put_ngram(writer *w, const ctck_arpa *model, int order, uint32_t slot) {
     const float *weights = weights_of(model, order, slot);
     uint32_t words[MAX_ORDER];
     words_of(model, order, slot, words);
@@ -69,26 +69,26 @@ static void put_ngram(writer *w, const ctck_ngram_model *model, int order, uint3
         put(w, i ? " " : "\t");
         put(w, word_text(&model->words, words[i]));
     }
-    if (order < model->order && weights[BACKOFF] != 0) {
+    if (order < model->base.order && weights[BACKOFF] != 0) {
         put(w, "\t");
         put_weight(w, weights[BACKOFF]);
     }
     put(w, "\n");
 }
 
-bool ctck_ngram_write(const ctck_ngram_model *model,
-                      bool (*write)(void *sink, const char *text, size_t bytes), void *sink) {
+bool ctck_arpa_write(const ctck_ngram_model *base, ctck_writer *write, void *sink) {
+    const ctck_arpa *model = as_arpa(base);
     writer w = {.write = write, .sink = sink};
     char line[64];
     put(&w, "\\data\\\n");
-    for (int order = 1; order <= model->order; order++) {
+    for (int order = 1; order <= model->base.order; order++) {
         int64_t count = 0;
         for (uint32_t slot = 0; slot < slots_of(model, order); slot++)
             count += is_listed(model, order, slot);
         (void)snprintf(line, sizeof line, "ngram %d=%" PRId64 "\n", order, count);
         put(&w, line);
     }
-    for (int order = 1; order <= model->order; order++) {
+    for (int order = 1; order <= model->base.order; order++) {
         (void)snprintf(line, sizeof line, "\n\\%d-grams:\n", order);
         put(&w, line);
         for (uint32_t slot = 0; slot < slots_of(model, order) && !w.failed; slot++)
