@@ -11,6 +11,7 @@ from typing import Any
 import ctckit
 import numpy as np
 from ctckit import LossPlan, _core
+from ctckit._ops.plan import _CHOICES
 from measure import (
     HOUR,
     SEVEN_SHAPES,
@@ -149,10 +150,10 @@ def planning_cost() -> None:
     )
     for shape in SEVEN_SHAPES:
         scores, targets = random_batch(shape)
-        problem = (*plan_for(shape)._fields[:9], *[0] * 7)
+        problem = plan_for(shape)._fields | dict.fromkeys(_CHOICES, 0)
         shares = []
         for threads in (1, 2):
-            search = partial(_core.plan_ctc_loss, problem, threads, 0, 0.6, False)
+            search = partial(_core.plan_ctc_loss, problem, {}, threads)
             call = partial(ctckit.ctc_loss, scores, targets, threads=threads)
             seconds = fastest({"plan": search, "call": call})
             shares.append(f"{seconds['plan'] / seconds['call']:.3%}")

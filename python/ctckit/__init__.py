@@ -68,4 +68,5 @@ for _name in "align", "align_text", "classify", "decoder", "formats", "loss", "p
 
 def info() -> dict[str, Any]:
     """Return the `version`, the instruction set (`isa`), the default `threads`, and `cuda`."""
-    return _core.info()
+    about = _core.info()
+    return about | {"cuda": bool(about["cuda"])}

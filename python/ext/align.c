@@ -1,6 +1,13 @@
 /* Alignment. */
 #include "functions.h"
 
+static const struct_field align_fields[] = {
+    FIELD(ctck_align_options, memory_limit),
+    FIELD(ctck_align_options, blank),
+    FIELD(ctck_align_options, kind),
+    {0},
+};
+
 static PyObject *core_align(PyObject *module, PyObject *arguments) {
     (void)module;
     enum {
@@ -17,14 +24,12 @@ static PyObject *core_align(PyObject *module, PyObject *arguments) {
     };
     array_argument a[ARRAYS] = {0};
     ctck_align_options options = CTCK_INIT(ctck_align_options);
+    record given = RECORD(align_fields, &options);
     PyObject *arrays;
-    unsigned long long limit;
     long long threads;
-    int failed = !PyArg_ParseTuple(arguments, "OLLKL", &arrays, &options.blank, &options.kind,
-                                   &limit, &threads) ||
+    int failed = !PyArg_ParseTuple(arguments, "OO&L", &arrays, convert_record, &given, &threads) ||
                  !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
-        options.memory_limit = (size_t)limit;
         ctck_alignments output = {sizeof output,  a[TOTALS].given,      a[SPANS].given,
                                   a[PATHS].given, a[CONFIDENCES].given, a[STATUS].given};
         released_call call;

@@ -72,6 +72,20 @@ PyObject *finish_with(array_argument *arguments, int count, int failed) {
     return failed ? NULL : Py_NewRef(Py_None);
 }
 
+const char **strings_in(PyObject *tuple) {
+    Py_ssize_t count = PyTuple_Size(tuple);
+    const char **strings = count < 0 ? NULL : PyMem_Calloc((size_t)count + 1, sizeof *strings);
+    if (!strings && count >= 0)
+        PyErr_NoMemory();
+    for (Py_ssize_t i = 0; strings && i < count; i++) {
+        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "s", &strings[i])) {
+            PyMem_Free(strings);
+            return NULL;
+        }
+    }
+    return strings;
+}
+
 static int signal_raised(void *user) {
     released_call *call = user;
     if (!pthread_equal(pthread_self(), call->caller) ||

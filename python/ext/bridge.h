@@ -1,10 +1,12 @@
-/* What each function of the extension needs: arrays, a context, and errors. */
+/* What each function of the extension needs: arrays, options, a context, and errors. */
 #pragma once
 
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <pthread.h>
 
 #include "ctckit.h"
+#include "fields.h"
 
 /* An argument that is None, or a pair: an object with a buffer or a GpuArray, and its ctck_type. */
 typedef struct {
@@ -20,6 +22,9 @@ int convert_arrays(PyObject *tuple, array_argument *arguments, int count);
 
 /* Releases them, and returns None, or null if the call failed. */
 PyObject *finish_with(array_argument *arguments, int count, int failed);
+
+/* The strings of a tuple, which keeps them alive. The array goes to PyMem_Free. */
+const char **strings_in(PyObject *tuple);
 
 /* The time between releasing the GIL and taking it back. Signals still cancel the call. */
 typedef struct {

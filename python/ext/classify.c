@@ -1,21 +1,28 @@
 /* Classification losses and selections. */
 #include "functions.h"
 
+static const struct_field classify_fields[] = {
+    FIELD(ctck_classify_options, ignore_label), FIELD(ctck_classify_options, grad_scale),
+    FIELD(ctck_classify_options, input_scale),  FIELD(ctck_classify_options, kind),
+    FIELD(ctck_classify_options, softmax_grad), {0},
+};
+
+static const struct_field topk_fields[] = {
+    FIELD(ctck_topk_options, smallest),
+    FIELD(ctck_topk_options, unsorted),
+    {0},
+};
+
 static PyObject *core_class_loss(PyObject *module, PyObject *arguments) {
     (void)module;
     enum { SCORES, LABELS, LOSS, GRAD, COUNTS, GRAD_SCALE, INPUT_SCALE, ARRAYS };
     array_argument a[ARRAYS] = {0};
-    int64_t ignore_label;
-    double grad_scale, input_scale;
-    ctck_classify_options options = {.size = sizeof options,
-                                     .ignore_label = &ignore_label,
-                                     .grad_scale = &grad_scale,
-                                     .input_scale = &input_scale};
+    ctck_classify_options options = CTCK_INIT(ctck_classify_options);
+    record given = RECORD(classify_fields, &options);
     PyObject *arrays;
     int squared;
     long long threads;
-    int failed = !PyArg_ParseTuple(arguments, "OpihddLL", &arrays, &squared, &options.kind,
-                                   &options.softmax_grad, &grad_scale, &input_scale, &ignore_label,
+    int failed = !PyArg_ParseTuple(arguments, "OO&pL", &arrays, convert_record, &given, &squared,
                                    &threads) ||
                  !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
@@ -36,10 +43,10 @@ static PyObject *core_select(PyObject *module, PyObject *arguments) {
     enum { X, VALUES, INDICES, ARRAYS };
     array_argument a[ARRAYS] = {0};
     ctck_topk_options options = CTCK_INIT(ctck_topk_options);
+    record given = RECORD(topk_fields, &options);
     PyObject *arrays;
     long long threads;
-    int failed = !PyArg_ParseTuple(arguments, "OppL", &arrays, &options.smallest, &options.unsorted,
-                                   &threads) ||
+    int failed = !PyArg_ParseTuple(arguments, "OO&L", &arrays, convert_record, &given, &threads) ||
                  !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
         released_call call;
@@ -58,11 +65,13 @@ static PyObject *core_accuracy(PyObject *module, PyObject *arguments) {
     (void)module;
     enum { SCORES, LABELS, COUNTS, ARRAYS };
     array_argument a[ARRAYS] = {0};
-    int64_t ignore_label, k, threads;
-    ctck_classify_options options = {.size = sizeof options, .ignore_label = &ignore_label};
+    ctck_classify_options options = CTCK_INIT(ctck_classify_options);
+    record given = RECORD(classify_fields, &options);
+    long long k, threads;
     PyObject *arrays;
-    int failed = !PyArg_ParseTuple(arguments, "OLLL", &arrays, &k, &ignore_label, &threads) ||
-                 !convert_arrays(arrays, a, ARRAYS);
+    int failed =
+        !PyArg_ParseTuple(arguments, "OO&LL", &arrays, convert_record, &given, &k, &threads) ||
+        !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
         released_call call;
         begin_call_with(&call, threads, a);

@@ -1,18 +1,50 @@
-/* The loss and its plans. A plan crosses as a tuple of its problem and its choices. */
+/* The loss and its plans. */
 #include "functions.h"
 
-#define PLAN_FORMAT "LLLLiiiiLLLLLLii"
+const struct_field loss_fields[] = {
+    FIELD(ctck_loss_options, blank),
+    FIELD(ctck_loss_options, kind),
+    FIELD(ctck_loss_options, softmax_grad),
+    FIELD(ctck_loss_options, zero_infinity),
+    {0},
+};
 
-static int convert_plan(PyObject *object, void *argument) {
+static const struct_field plan_fields[] = {
+    FIELD(ctck_loss_plan, batch),
+    FIELD(ctck_loss_plan, max_time),
+    FIELD(ctck_loss_plan, max_label),
+    FIELD(ctck_loss_plan, classes),
+    FIELD(ctck_loss_plan, type),
+    FIELD(ctck_loss_plan, grad_type),
+    FIELD(ctck_loss_plan, kind),
+    FIELD(ctck_loss_plan, partials),
+    FIELD(ctck_loss_plan, device),
+    FIELD(ctck_loss_plan, parallel_batch),
+    FIELD(ctck_loss_plan, parallel_time),
+    FIELD(ctck_loss_plan, parallel_label),
+    FIELD(ctck_loss_plan, serial_batch),
+    FIELD(ctck_loss_plan, serial_time),
+    FIELD(ctck_loss_plan, levels),
+    FIELD(ctck_loss_plan, reduced_classes),
+    FIELD(ctck_loss_plan, workspace_bytes),
+    FIELD(ctck_loss_plan, estimated_seconds),
+    {0},
+};
+
+static const struct_field planner_fields[] = {
+    FIELD(ctck_plan_options, memory_limit),
+    FIELD(ctck_plan_options, memory_proportion),
+    FIELD(ctck_plan_options, measure),
+    {0},
+};
+
+/* None leaves the plan's size at 0. */
+static int convert_plan(PyObject *dict, void *argument) {
     ctck_loss_plan *plan = argument;
-    if (object == Py_None)
+    if (dict == Py_None)
         return 1;
     plan->size = sizeof *plan;
-    return PyArg_ParseTuple(object, PLAN_FORMAT, &plan->batch, &plan->max_time, &plan->max_label,
-                            &plan->classes, &plan->type, &plan->grad_type, &plan->kind,
-                            &plan->partials, &plan->device, &plan->parallel_batch,
-                            &plan->parallel_time, &plan->parallel_label, &plan->serial_batch,
-                            &plan->serial_time, &plan->levels, &plan->reduced_classes);
+    return convert_record(dict, &(record)RECORD(plan_fields, plan));
 }
 
 static PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
@@ -20,11 +52,11 @@ static PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
     enum { SCORES, TARGETS, INPUT_LENGTHS, TARGET_LENGTHS, LOSS, GRAD, STATUS, ARRAYS };
     array_argument a[ARRAYS] = {0};
     ctck_loss_options options = CTCK_INIT(ctck_loss_options);
+    record given = RECORD(loss_fields, &options);
     ctck_loss_plan plan = {0};
     long long threads;
     PyObject *arrays;
-    int failed = !PyArg_ParseTuple(arguments, "OLihhLO&", &arrays, &options.blank, &options.kind,
-                                   &options.softmax_grad, &options.zero_infinity, &threads,
+    int failed = !PyArg_ParseTuple(arguments, "OO&LO&", &arrays, convert_record, &given, &threads,
                                    convert_plan, &plan) ||
                  !convert_arrays(arrays, a, ARRAYS);
     if (!failed) {
@@ -43,28 +75,23 @@ static PyObject *core_plan_ctc_loss(PyObject *module, PyObject *arguments) {
     (void)module;
     ctck_loss_plan plan = {0};
     ctck_plan_options options = CTCK_INIT(ctck_plan_options);
+    record given = RECORD(planner_fields, &options);
     long long threads;
-    unsigned long long limit;
-    if (!PyArg_ParseTuple(arguments, "O&LKdL", convert_plan, &plan, &threads, &limit,
-                          &options.memory_proportion, &options.measure))
+    if (!PyArg_ParseTuple(arguments, "O&O&L", convert_plan, &plan, convert_record, &given,
+                          &threads))
         return NULL;
-    options.memory_limit = (size_t)limit;
     released_call call;
     begin_call(&call, threads);
     if (end_call(&call, ctck_plan_ctc_loss(&call.context, &options, &plan)) < 0)
         return NULL;
-    return Py_BuildValue("(" PLAN_FORMAT ")Kd", plan.batch, plan.max_time, plan.max_label,
-                         plan.classes, plan.type, plan.grad_type, plan.kind, plan.partials,
-                         plan.device, plan.parallel_batch, plan.parallel_time, plan.parallel_label,
-                         plan.serial_batch, plan.serial_time, plan.levels, plan.reduced_classes,
-                         (unsigned long long)plan.workspace_bytes, plan.estimated_seconds);
+    return dict_of(plan_fields, &plan);
 }
 
-static PyObject *core_describe_loss_plan(PyObject *module, PyObject *arguments) {
+static PyObject *core_describe_loss_plan(PyObject *module, PyObject *dict) {
     (void)module;
     ctck_loss_plan plan = {0};
     char text[2048];
-    if (!PyArg_ParseTuple(arguments, "O&d", convert_plan, &plan, &plan.estimated_seconds) ||
+    if (!convert_plan(dict, &plan) ||
         raise_for(ctck_describe_loss_plan(&plan, text, sizeof text)) < 0)
         return NULL;
     return PyUnicode_FromString(text);
@@ -73,6 +100,6 @@ static PyObject *core_describe_loss_plan(PyObject *module, PyObject *arguments) 
 PyMethodDef loss_functions[] = {
     {"ctc_loss", core_ctc_loss, METH_VARARGS, NULL},
     {"plan_ctc_loss", core_plan_ctc_loss, METH_VARARGS, NULL},
-    {"describe_loss_plan", core_describe_loss_plan, METH_VARARGS, NULL},
+    {"describe_loss_plan", core_describe_loss_plan, METH_O, NULL},
     {NULL, NULL, 0, NULL},
 };

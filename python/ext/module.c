@@ -1,13 +1,18 @@
 /* ctckit._core: the C library, for the typed wrappers in the package. */
 #include "functions.h"
 
+static const struct_field info_fields[] = {
+    FIELD(ctck_info, version),
+    FIELD(ctck_info, isa),
+    FIELD(ctck_info, threads),
+    FIELD(ctck_info, cuda),
+    {0},
+};
+
 static PyObject *core_info(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     ctck_info info = CTCK_INIT(ctck_info);
-    if (raise_for(ctck_get_info(&info)) < 0)
-        return NULL;
-    return Py_BuildValue("{sssssisO}", "version", info.version, "isa", info.isa, "threads",
-                         info.threads, "cuda", info.cuda ? Py_True : Py_False);
+    return raise_for(ctck_get_info(&info)) ? NULL : dict_of(info_fields, &info);
 }
 
 static PyMethodDef functions[] = {
@@ -22,8 +27,9 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "VERSION", CTCK_VERSION) < 0)
         Py_CLEAR(module);
-    PyMethodDef *tables[] = {loss_functions,  search_functions, align_functions, classify_functions,
-                             ngram_functions, text_functions,   xla_functions,   NULL};
+    PyMethodDef *tables[] = {loss_functions,     search_functions, align_functions,
+                             classify_functions, ngram_functions,  vocabulary_functions,
+                             decoder_functions,  xla_functions,    NULL};
     for (size_t i = 0; module && tables[i]; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);

@@ -5,17 +5,23 @@
 
 enum { LABELS, LENGTHS, HYPOTHESIS_SCORES, SPANS, CONFIDENCES, STATUS, OUTPUTS };
 
-static int convert_scorer(PyObject *capsule, void *scorer) {
-    return (*(const ctck_scorer **)scorer = PyCapsule_GetPointer(capsule, "ctckit.scorer")) != NULL;
-}
+static const struct_field search_fields[] = {
+    FIELD(ctck_search_options, blank),
+    FIELD(ctck_search_options, kind),
+    FIELD(ctck_search_options, keep_repeats),
+    FIELD(ctck_search_options, beam_width),
+    FIELD(ctck_search_options, beam_threshold),
+    CAPSULE(ctck_search_options, scorer, "ctckit.scorer"),
+    FIELD(ctck_search_options, timestamps),
+    {0},
+};
 
-static int convert_options(PyObject *object, void *argument) {
-    ctck_search_options *options = argument;
-    *options = (ctck_search_options)CTCK_INIT(ctck_search_options);
-    return PyArg_ParseTuple(object, "LiiLdL|O&", &options->blank, &options->kind,
-                            &options->keep_repeats, &options->beam_width, &options->beam_threshold,
-                            &options->timestamps, convert_scorer, &options->scorer);
-}
+static const struct_field progress_fields[] = {
+    FIELD(ctck_stream_progress, frames),
+    FIELD(ctck_stream_progress, longest),
+    FIELD(ctck_stream_progress, stable),
+    {0},
+};
 
 static ctck_hypotheses hypotheses_in(const array_argument *a) {
     return (ctck_hypotheses){
@@ -27,13 +33,14 @@ static PyObject *core_search(PyObject *module, PyObject *arguments) {
     (void)module;
     enum { SCORES, INPUT_LENGTHS, INPUTS };
     array_argument a[INPUTS + OUTPUTS] = {0};
-    ctck_search_options options;
+    ctck_search_options options = CTCK_INIT(ctck_search_options);
+    record given = RECORD(search_fields, &options);
     PyObject *arrays;
     int greedy;
     long long threads;
-    int failed = !PyArg_ParseTuple(arguments, "OO&pL", &arrays, convert_options, &options, &greedy,
-                                   &threads) ||
-                 !convert_arrays(arrays, a, INPUTS + OUTPUTS);
+    int failed =
+        !PyArg_ParseTuple(arguments, "OO&pL", &arrays, convert_record, &given, &greedy, &threads) ||
+        !convert_arrays(arrays, a, INPUTS + OUTPUTS);
     if (!failed) {
         ctck_hypotheses output = hypotheses_in(a + INPUTS);
         released_call call;
@@ -55,10 +62,11 @@ static int convert_stream(PyObject *capsule, void *stream) {
 
 static PyObject *core_stream_create(PyObject *module, PyObject *arguments) {
     (void)module;
-    ctck_search_options options;
+    ctck_search_options options = CTCK_INIT(ctck_search_options);
+    record given = RECORD(search_fields, &options);
     long long classes;
     ctck_beam_stream *stream;
-    if (!PyArg_ParseTuple(arguments, "O&L", convert_options, &options, &classes) ||
+    if (!PyArg_ParseTuple(arguments, "O&L", convert_record, &given, &classes) ||
         raise_for(ctck_beam_stream_create(NULL, &options, classes, &stream)) < 0)
         return NULL;
     PyObject *capsule = PyCapsule_New(stream, STREAM, destroy_stream);
@@ -89,7 +97,7 @@ static PyObject *core_stream_progress(PyObject *module, PyObject *capsule) {
     if (!convert_stream(capsule, &stream) ||
         raise_for(ctck_beam_stream_progress(stream, &progress)) < 0)
         return NULL;
-    return Py_BuildValue("LL", progress.longest, progress.stable);
+    return dict_of(progress_fields, &progress);
 }
 
 static PyObject *core_stream_best(PyObject *module, PyObject *arguments) {

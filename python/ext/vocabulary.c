@@ -1,48 +1,44 @@
-/* Vocabularies and decoders, as capsules. */
-#define PY_SSIZE_T_CLEAN
+/* Vocabularies, as capsules. */
+#include "vocabulary.h"
+
 #include <string.h>
 
 #include "functions.h"
-#include "ngram.h"
 #include "text/speller.h"
 
 #define VOCABULARY "ctckit.vocabulary"
-#define DECODER "ctckit.decoder"
-#define SCORER "ctckit.scorer"
+
+static const struct_field vocabulary_fields[] = {
+    FIELD(ctck_vocabulary_options, blank),
+    FIELD(ctck_vocabulary_options, word_delimiter),
+    FIELD(ctck_vocabulary_options, bar_is_text),
+    FIELD(ctck_vocabulary_options, optional_last),
+    {0},
+};
+
+static const struct_field info_fields[] = {
+    FIELD(ctck_vocabulary_info, least_classes),
+    FIELD(ctck_vocabulary_info, blank),
+    FIELD(ctck_vocabulary_info, delimiter),
+    {0},
+};
 
 static void destroy_vocabulary(PyObject *capsule) {
     ctck_vocabulary_destroy(PyCapsule_GetPointer(capsule, VOCABULARY));
 }
 
-static int convert_vocabulary(PyObject *capsule, void *vocabulary) {
+int convert_vocabulary(PyObject *capsule, void *vocabulary) {
     return (*(ctck_vocabulary **)vocabulary = PyCapsule_GetPointer(capsule, VOCABULARY)) != NULL;
-}
-
-/* The strings of a tuple, which keeps them alive. The array goes to PyMem_Free. */
-static const char **strings_in(PyObject *tuple) {
-    Py_ssize_t count = PyTuple_Size(tuple);
-    const char **strings = count < 0 ? NULL : PyMem_Calloc((size_t)count + 1, sizeof *strings);
-    if (!strings && count >= 0)
-        PyErr_NoMemory();
-    for (Py_ssize_t i = 0; strings && i < count; i++) {
-        if (!PyArg_Parse(PyTuple_GetItem(tuple, i), "s", &strings[i])) {
-            PyMem_Free(strings);
-            return NULL;
-        }
-    }
-    return strings;
 }
 
 static PyObject *core_vocabulary_create(PyObject *module, PyObject *arguments) {
     (void)module;
     ctck_vocabulary_options options = CTCK_INIT(ctck_vocabulary_options);
-    PyObject *tuple, *given_blank;
-    if (!PyArg_ParseTuple(arguments, "OOzpp", &tuple, &given_blank, &options.word_delimiter,
-                          &options.bar_is_text, &options.optional_last))
+    record given = RECORD(vocabulary_fields, &options);
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(arguments, "OO&", &tuple, convert_record, &given))
         return NULL;
-    int64_t blank = given_blank == Py_None ? 0 : PyLong_AsLongLong(given_blank);
-    options.blank = given_blank == Py_None ? NULL : &blank;
-    const char **tokens = PyErr_Occurred() ? NULL : strings_in(tuple);
+    const char **tokens = strings_in(tuple);
     ctck_vocabulary *vocabulary = NULL;
     ctck_vocabulary_info info = CTCK_INIT(ctck_vocabulary_info);
     int failed = !tokens ||
@@ -53,7 +49,7 @@ static PyObject *core_vocabulary_create(PyObject *module, PyObject *arguments) {
     PyObject *capsule = failed ? NULL : PyCapsule_New(vocabulary, VOCABULARY, destroy_vocabulary);
     if (!capsule)
         ctck_vocabulary_destroy(vocabulary);
-    return Py_BuildValue("NLLL", capsule, info.least_classes, info.blank, info.delimiter);
+    return capsule ? Py_BuildValue("NN", capsule, dict_of(info_fields, &info)) : NULL;
 }
 
 static PyObject *core_spell(PyObject *module, PyObject *arguments) {
@@ -87,8 +83,7 @@ static PyObject *core_stands_alone(PyObject *module, PyObject *arguments) {
                : NULL;
 }
 
-/* Destroys the transcript. */
-static PyObject *present(ctck_transcript *t) {
+PyObject *present(ctck_transcript *t) {
     PyObject *texts = PyList_New(t->word_count);
     PyObject *ranges =
         PyByteArray_FromStringAndSize(NULL, t->word_count * 2 * (Py_ssize_t)sizeof(int64_t));
@@ -118,85 +113,7 @@ static PyObject *core_vocabulary_decode(PyObject *module, PyObject *arguments) {
     return failed ? NULL : present(transcript);
 }
 
-static void destroy_decoder(PyObject *capsule) {
-    ctck_decoder_destroy(PyCapsule_GetPointer(capsule, DECODER));
-}
-
-static int convert_decoder(PyObject *capsule, void *decoder) {
-    return (*(ctck_decoder **)decoder = PyCapsule_GetPointer(capsule, DECODER)) != NULL;
-}
-
-static int convert_model(PyObject *capsule, void *model) {
-    return capsule == Py_None || (*(struct ctck_ngram_model **)model =
-                                      PyCapsule_GetPointer(capsule, NGRAM_CAPSULE)) != NULL;
-}
-
-static PyObject *core_decoder_create(PyObject *module, PyObject *arguments) {
-    (void)module;
-    double lm_weight, word_bonus, unknown_penalty;
-    ctck_decoder_options options = {.size = sizeof options,
-                                    .lm_weight = &lm_weight,
-                                    .word_bonus = &word_bonus,
-                                    .unknown_penalty = &unknown_penalty};
-    ctck_vocabulary *vocabulary;
-    Py_ssize_t lexicon_bytes;
-    PyObject *phrases, *arrays;
-    if (!PyArg_ParseTuple(arguments, "O&O&L(ddd)z#OO", convert_vocabulary, &vocabulary,
-                          convert_model, &options.lm, &options.lm_unit, &lm_weight, &word_bonus,
-                          &unknown_penalty, &options.lexicon, &lexicon_bytes, &phrases, &arrays))
-        return NULL;
-    array_argument weights = {0};
-    ctck_decoder *decoder = NULL;
-    const char **hotwords = strings_in(phrases);
-    int failed = !hotwords || !convert_arrays(arrays, &weights, 1);
-    if (!failed) {
-        options.lexicon_bytes = (size_t)lexicon_bytes;
-        options.hotwords = hotwords;
-        options.hotword_count = PyTuple_Size(phrases);
-        options.hotword_weights = weights.array.data;
-        released_call call;
-        begin_call(&call, 1);
-        failed =
-            end_call(&call, ctck_decoder_create(&call.context, &options, vocabulary, &decoder));
-    }
-    PyMem_Free(hotwords);
-    Py_XDECREF(finish_with(&weights, 1, failed));
-    PyObject *capsule = failed ? NULL : PyCapsule_New(decoder, DECODER, destroy_decoder);
-    if (!capsule)
-        ctck_decoder_destroy(decoder);
-    return capsule;
-}
-
-/* The caller keeps the decoder alive. */
-static PyObject *core_decoder_scorer(PyObject *module, PyObject *capsule) {
-    (void)module;
-    ctck_decoder *decoder;
-    if (!convert_decoder(capsule, &decoder))
-        return NULL;
-    const ctck_scorer *scorer = ctck_decoder_scorer(decoder);
-    return scorer ? PyCapsule_New((void *)scorer, SCORER, NULL) : Py_NewRef(Py_None);
-}
-
-static PyObject *core_decoder_transcribe(PyObject *module, PyObject *arguments) {
-    (void)module;
-    array_argument labels = {0};
-    ctck_decoder *decoder;
-    ctck_transcript *transcript;
-    PyObject *arrays;
-    double score;
-    int ended;
-    int failed =
-        !PyArg_ParseTuple(arguments, "O&Odp", convert_decoder, &decoder, &arrays, &score, &ended) ||
-        !convert_arrays(arrays, &labels, 1) ||
-        raise_for(ctck_decoder_transcribe(NULL, decoder, labels.given, score, ended, &transcript));
-    Py_XDECREF(finish_with(&labels, 1, failed));
-    return failed ? NULL : present(transcript);
-}
-
-PyMethodDef text_functions[] = {
-    {"decoder_create", core_decoder_create, METH_VARARGS, NULL},
-    {"decoder_scorer", core_decoder_scorer, METH_O, NULL},
-    {"decoder_transcribe", core_decoder_transcribe, METH_VARARGS, NULL},
+PyMethodDef vocabulary_functions[] = {
     {"vocabulary_create", core_vocabulary_create, METH_VARARGS, NULL},
     {"vocabulary_decode", core_vocabulary_decode, METH_VARARGS, NULL},
     {"spell", core_spell, METH_VARARGS, NULL},

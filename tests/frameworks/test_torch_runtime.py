@@ -141,8 +141,8 @@ def test_threads_follow_pytorchs(threads, set_threads, monkeypatch):
         asked.append(arguments[position])
         return real(*arguments)
 
-    monkeypatch.setattr(_core, "ctc_loss", partial(spy, _core.ctc_loss, 5))
-    monkeypatch.setattr(_core, "class_loss", partial(spy, _core.class_loss, 7))
+    monkeypatch.setattr(_core, "ctc_loss", partial(spy, _core.ctc_loss, 2))
+    monkeypatch.setattr(_core, "class_loss", partial(spy, _core.class_loss, 3))
     set_threads(threads)
     for loss, scores in losses(torch.float32).values():
         with_gradient(loss, scores)

@@ -98,9 +98,11 @@ def best_paths(
     outputs: list[Array] = [totals, spans, paths, confidences, status]
     _core.align(
         (by_item, labels, frame_counts, label_counts, *map(describe, outputs)),
-        integer(blank, "blank"),
-        kind_code(kind),
-        limit_in_bytes(memory_limit),
+        {
+            "blank": integer(blank, "blank"),
+            "kind": kind_code(kind),
+            "memory_limit": limit_in_bytes(memory_limit),
+        },
         count_or_default(threads, "threads"),
     )
 

@@ -87,7 +87,9 @@ def _loss(
     labels: Any,
     grad: bool,
     out: Any,
-    options: "_core.ClassLossOptions",
+    options: "_core.Fields",
+    threads: int | None,
+    squared: bool = False,
     device_scales: "_core.Arrays" = (None, None),
 ) -> ClassificationResult:
     check_floating(values, "scores")
@@ -98,7 +100,7 @@ def _loss(
     counts = empty_beside(rows, 2, np.int64)
     written = None if gradient.array is None else describe(gradient.array)
     arrays = describe(rows), targets, describe(loss), written, describe(counts), *device_scales
-    _core.class_loss(arrays, *options)
+    _core.class_loss(arrays, options, squared, count_or_default(threads, "threads"))
     losses = _shaped(loss, values.shape[:-1])
     return ClassificationResult(losses, gradient.deliver(), *_pair(counts))
 
@@ -130,9 +132,14 @@ def cross_entropy(
     values = as_operand(scores, "scores")
     scale, device_scale = _scale(grad_scale, "grad_scale", values)
     times, device_times = _scale(input_scale, "input_scale", values)
-    rest = integer(ignore_label, "ignore_label"), count_or_default(threads, "threads")
-    options = False, kind_code(kind), bool(softmax_grad), scale, times, *rest
-    return _loss(values, labels, grad, out, options, (device_scale, device_times))
+    options = {
+        "ignore_label": integer(ignore_label, "ignore_label"),
+        "grad_scale": scale,
+        "input_scale": times,
+        "kind": kind_code(kind),
+        "softmax_grad": bool(softmax_grad),
+    }
+    return _loss(values, labels, grad, out, options, threads, False, (device_scale, device_times))
 
 
 def sum_squared_loss(
@@ -145,8 +152,8 @@ def sum_squared_loss(
     threads: int | None = None,
 ) -> ClassificationResult:
     """Compute half the squared distance of each row from its one-hot label, as `cross_entropy`."""
-    rest = integer(ignore_label, "ignore_label"), count_or_default(threads, "threads")
-    return _loss(as_operand(scores, "scores"), labels, grad, out, (True, 0, False, 1.0, 1.0, *rest))
+    options = {"ignore_label": integer(ignore_label, "ignore_label")}
+    return _loss(as_operand(scores, "scores"), labels, grad, out, options, threads, squared=True)
 
 
 def _selectable(array: Operand, name: str) -> Described:
@@ -172,7 +179,9 @@ def _select(
     indices = empty_beside(rows, (len(rows), *last), np.int64)
     values = empty_beside(rows, indices.shape, rows.dtype) if with_values else None
     arrays = (rows, code), None if values is None else (values, code), describe(indices)
-    _core.select(arrays, smallest, unsorted, count_or_default(threads, "threads"))
+    _core.select(
+        arrays, {"smallest": smallest, "unsorted": unsorted}, count_or_default(threads, "threads")
+    )
     shape = (*array.shape[:-1], *last)
     found = None if values is None else _shaped(_converted(values, array.dtype), shape)
     return found, _shaped(indices, shape)
@@ -217,8 +226,8 @@ def accuracy(
     counts = empty_beside(array, 2, np.int64)
     _core.accuracy(
         (_selectable(array, "scores"), _labels_for(array, labels), describe(counts)),
+        {"ignore_label": integer(ignore_label, "ignore_label")},
         integer(k, "k"),
-        integer(ignore_label, "ignore_label"),
         count_or_default(threads, "threads"),
     )
     return _pair(counts)

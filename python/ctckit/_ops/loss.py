@@ -91,10 +91,12 @@ def ctc_loss(
             None if gradient.array is None else batch_major(gradient.array, time_major),
             describe(status),
         ),
-        integer(blank, "blank"),
-        kind_code(kind),
-        bool(softmax_grad),
-        bool(zero_infinity),
+        {
+            "blank": integer(blank, "blank"),
+            "kind": kind_code(kind),
+            "softmax_grad": bool(softmax_grad),
+            "zero_infinity": bool(zero_infinity),
+        },
         count_or_default(threads, "threads"),
         None if plan is None else plan._fields,
     )

@@ -4,7 +4,7 @@ import json
 import math
 import numbers
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from .. import _core
 from .._interop.arguments import (
@@ -26,27 +26,13 @@ _SPLITS = {"parallel": ("batch", "time", "label"), "serial": ("batch", "time")}
 _YES, _NO = 1, 2
 _MAX_THREADS = 1024
 _DEVICES = ("cpu", "cuda")
-
-
-class _Fields(NamedTuple):
-    """The problem and the choices of a `ctck_loss_plan`. A choice of 0 is open."""
-
-    batch: int
-    max_time: int
-    max_label: int
-    classes: int
-    dtype: int
-    out_dtype: int
-    kind: int
-    partials: int
-    device: int
-    parallel_batch: int = 0
-    parallel_time: int = 0
-    parallel_label: int = 0
-    serial_batch: int = 0
-    serial_time: int = 0
-    levels: int = 0
-    reduced_classes: int = 0
+_SIZES = ("batch", "max_time", "max_label", "classes")
+_CHOICES = (
+    *(f"{group}_{axis}" for group in _SPLITS for axis in _SPLITS[group]),
+    "levels",
+    "reduced_classes",
+)
+"""The fields of a `ctck_loss_plan` that the planner fills where they are 0."""
 
 
 class LossPlan:
@@ -59,25 +45,18 @@ class LossPlan:
     __module__ = "ctckit"
     __slots__ = ("_fields", "_seconds", "_workspace_bytes")
 
-    _fields: _Fields
+    _fields: "_core.Fields"
+    """The problem and the choices of a `ctck_loss_plan`."""
     _workspace_bytes: int
     _seconds: float
 
     def __init__(self) -> None:
         raise TypeError("a LossPlan comes from plan_ctc_loss or LossPlan.from_json")
 
-    def _complete(
-        self,
-        wanted: _Fields,
-        threads: int,
-        limit: int,
-        proportion: float = 1,
-        measure: bool = False,
-    ) -> Self:
-        fields, self._workspace_bytes, self._seconds = _core.plan_ctc_loss(
-            wanted, threads, limit, proportion, measure
-        )
-        self._fields = _Fields(*fields)
+    def _complete(self, wanted: "_core.Fields", options: "_core.Fields", threads: int) -> Self:
+        self._fields = _core.plan_ctc_loss(wanted, options, threads)
+        self._workspace_bytes = self._fields.pop("workspace_bytes")
+        self._seconds = self._fields.pop("estimated_seconds")
         return self
 
     @property
@@ -108,13 +87,13 @@ class LossPlan:
     @property
     def reduced_classes(self) -> bool:
         """Whether the target's classes are first gathered into a compact array."""
-        return self._fields.reduced_classes == _YES
+        return bool(self._fields["reduced_classes"] == _YES)
 
     def _splits(self, group: str) -> dict[str, int]:
-        return {axis: getattr(self._fields, f"{group}_{axis}") for axis in _SPLITS[group]}
+        return {axis: self._fields[f"{group}_{axis}"] for axis in _SPLITS[group]}
 
     def __str__(self) -> str:
-        return _core.describe_loss_plan(self._fields, self._seconds)
+        return _core.describe_loss_plan(self._fields | {"estimated_seconds": self._seconds})
 
     def __repr__(self) -> str:
         return f"LossPlan.from_json({self.to_json()!r})"
@@ -123,19 +102,19 @@ class LossPlan:
         return self._fields == other._fields if isinstance(other, LossPlan) else NotImplemented
 
     def __hash__(self) -> int:
-        return hash(self._fields)
+        return hash(tuple(self._fields.values()))
 
     def to_json(self) -> str:
         """Return the plan as text that every later release reads."""
         fields = self._fields
         problem = {
-            **dict(zip(fields._fields[:4], fields[:4], strict=True)),
-            "dtype": TYPE_NAMES[fields.dtype],
-            "out_dtype": TYPE_NAMES[fields.out_dtype] if fields.out_dtype else None,
-            "grad": bool(fields.out_dtype),
-            "kind": KINDS[fields.kind],
-            "partials": TYPE_NAMES[fields.partials],
-            "device": _DEVICES[fields.device],
+            **{name: fields[name] for name in _SIZES},
+            "dtype": TYPE_NAMES[fields["type"]],
+            "out_dtype": TYPE_NAMES[fields["grad_type"]] if fields["grad_type"] else None,
+            "grad": bool(fields["grad_type"]),
+            "kind": KINDS[fields["kind"]],
+            "partials": TYPE_NAMES[fields["partials"]],
+            "device": _DEVICES[fields["device"]],
         }
         return json.dumps(
             {
@@ -144,7 +123,7 @@ class LossPlan:
                 "problem": problem,
                 "parallel": self.parallel,
                 "serial": self.serial,
-                "levels": fields.levels,
+                "levels": fields["levels"],
                 "reduced_classes": self.reduced_classes,
                 "estimated_seconds": self._seconds,
             }
@@ -168,17 +147,17 @@ class LossPlan:
         try:
             seconds = float(stored.pop("estimated_seconds"))
             levels = min(count_or_default(stored.pop("levels"), "levels"), 2**31 - 1)
-            fields = _problem(**stored.pop("problem"))._replace(levels=levels, **_choices(stored))
+            fields = _problem(**stored.pop("problem")) | {"levels": levels} | _choices(stored)
         except KeyError as error:
             raise ValueError(f"the plan lacks {error}") from None
         except (TypeError, OverflowError) as error:
             raise ValueError(f"the plan is damaged: {error}") from None
-        for name, value in zip(fields._fields[9:], fields[9:], strict=True):
-            if not value:
+        for name in _CHOICES:
+            if not fields.get(name):
                 raise ValueError(f"the plan lacks the choice {name}")
         if not 0 < seconds < math.inf:
             raise ValueError(f"the plan is damaged: estimated_seconds is {seconds}")
-        self._complete(fields, _MAX_THREADS, ANY_MEMORY)
+        self._complete(fields, {"memory_limit": ANY_MEMORY}, _MAX_THREADS)
         self._seconds = seconds
 
 
@@ -203,7 +182,7 @@ def _problem(
     grad: bool,
     partials: Any,
     device: Any = "cpu",
-) -> _Fields:
+) -> "_core.Fields":
     device_name = str(device).partition(":")[0]
     if device_name not in _DEVICES:
         raise ValueError(f"device is {device!r}, and must be 'cpu' or 'cuda'")
@@ -217,17 +196,17 @@ def _problem(
         raise ValueError(
             f"partials is {partials!r}, and must be float16, float32 or float64"
         ) from None
-    return _Fields(
-        integer(batch, "batch"),
-        integer(max_time, "max_time"),
-        integer(max_label, "max_label"),
-        integer(classes, "classes"),
-        type_in,
-        type_out if grad else 0,
-        kind_code(kind),
-        stored,
-        _DEVICES.index(device_name),
-    )
+    return {
+        "batch": integer(batch, "batch"),
+        "max_time": integer(max_time, "max_time"),
+        "max_label": integer(max_label, "max_label"),
+        "classes": integer(classes, "classes"),
+        "type": type_in,
+        "grad_type": type_out if grad else 0,
+        "kind": kind_code(kind),
+        "partials": stored,
+        "device": _DEVICES.index(device_name),
+    }
 
 
 def _choices(constraints: Mapping[str, Any]) -> dict[str, int]:
@@ -300,14 +279,15 @@ def plan_ctc_loss(
     if constraints is not None:
         if not isinstance(constraints, Mapping):
             raise TypeError(f"constraints is {constraints!r}, and must be a dict or JSON text")
-        wanted = wanted._replace(**_choices(constraints))
+        wanted |= _choices(constraints)
     # To the C library, 0 means its default.
     if real(memory_proportion, "memory_proportion") == 0:
         raise ValueError("memory_proportion is 0, and must be above 0 and at most 1")
+    options = {
+        "memory_limit": limit_in_bytes(memory_limit),
+        "memory_proportion": memory_proportion,
+        "measure": bool(measure),
+    }
     return LossPlan.__new__(LossPlan)._complete(
-        wanted,
-        count_or_default(threads, "threads"),
-        limit_in_bytes(memory_limit),
-        memory_proportion,
-        bool(measure),
+        wanted, options, count_or_default(threads, "threads")
     )

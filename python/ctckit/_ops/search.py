@@ -79,22 +79,28 @@ class _Output:
         return found
 
 
-def _options(
-    blank: int, kind: Kind, merge_repeats: bool, width: int, threshold: float, timestamps: bool
-) -> "_core.SearchOptions":
-    width = count_or_default(integer(width, "beam_width"), "beam_width")
+def search_options(
+    *,
+    blank: int = 0,
+    kind: Kind = "logits",
+    merge_repeats: bool = True,
+    beam_width: int = 1,
+    beam_threshold: float = math.inf,
+    timestamps: bool = False,
+) -> "_core.Fields":
+    """Check the arguments of a search, and return its `ctck_search_options`."""
+    width = count_or_default(integer(beam_width, "beam_width"), "beam_width")
     if width > _MAX_BEAM_WIDTH:  # C checks it too, but the output would be allocated first.
         raise ValueError(f"beam_width is {width}, past the limit of {_MAX_BEAM_WIDTH}")
-    # To C, 0 means no threshold.
-    nats = real(threshold, "beam_threshold") or math.ulp(1.0) ** 2
-    return (
-        integer(blank, "blank"),
-        kind_code(kind),
-        not merge_repeats,
-        width,
-        nats,
-        bool(timestamps),
-    )
+    return {
+        "blank": integer(blank, "blank"),
+        "kind": kind_code(kind),
+        "keep_repeats": not merge_repeats,
+        "beam_width": width,
+        # To C, 0 means no threshold.
+        "beam_threshold": real(beam_threshold, "beam_threshold") or math.ulp(1.0) ** 2,
+        "timestamps": bool(timestamps),
+    }
 
 
 def _path_count(top_paths: int, width: int) -> int:
@@ -112,7 +118,7 @@ def _raise_for_item(scores: GpuArray, lengths: Described | None, status: Array, 
     frames[item] = scores.shape[1] if lengths is None else lengths[0][item]
     copies = np.broadcast_to(on_host(scores[item]), scores.shape)
     arrays = describe(copies), describe(frames), *_Output(len(scores), 1, 0, False).arrays()
-    _core.search(arrays, (0, kind, False, 1, math.inf, False), True, 1)
+    _core.search(arrays, {"kind": kind}, True, 1)
     raise RuntimeError("scores changed during the search")
 
 
@@ -120,7 +126,7 @@ def _search(
     values: Operand,
     input_lengths: Any,
     time_major: bool,
-    options: "_core.SearchOptions",
+    options: "_core.Fields",
     top_paths: int | None,
     threads: int | None,
 ) -> list[list[Hypothesis]]:
@@ -128,7 +134,11 @@ def _search(
     by_item = batch_major(values, time_major)
     lengths = length_array(input_lengths, "input_lengths")  # On the host: a search waits anyway.
     items, frames, _ = by_item[0].shape
-    paths, timed, workers = top_paths or 1, options[5], count_or_default(threads, "threads")
+    paths, timed, workers = (
+        top_paths or 1,
+        options["timestamps"],
+        count_or_default(threads, "threads"),
+    )
     # A label a frame is always room enough. If that is vast, a first search finds what is needed.
     room = min(frames, _PLENTY_LABELS // max(items * paths, 1))
     while True:
@@ -139,8 +149,8 @@ def _search(
         room = longest
     found = output.hypotheses()
     if isinstance(values, GpuArray) and not all(found):
-        _raise_for_item(by_item[0], lengths, on_host(output.status), options[1])
-    if options[1] == kind_code("logits"):
+        _raise_for_item(by_item[0], lengths, on_host(output.status), options["kind"])
+    if options["kind"] == kind_code("logits"):
         warn_if_probabilities(by_item[0], lengths, stacklevel=3)
     return found
 
@@ -161,7 +171,7 @@ def greedy(
     The arguments are as in `beam_search`.
     """
     values = score_operand(scores)
-    options = _options(blank, kind, merge_repeats, 1, math.inf, timestamps=True)
+    options = search_options(blank=blank, kind=kind, merge_repeats=merge_repeats, timestamps=True)
     found = _search(values, input_lengths, time_major, options, None, threads)
     return found[0][0] if values.ndim == 2 else [best for (best,) in found]
 
@@ -198,8 +208,15 @@ def beam_search(
         ValueError: For a bad argument, or a bad number in a valid frame.
     """
     values = score_operand(scores)
-    options = _options(blank, kind, merge_repeats, beam_width, beam_threshold, timestamps)
-    paths = _path_count(top_paths, options[3])
+    options = search_options(
+        blank=blank,
+        kind=kind,
+        merge_repeats=merge_repeats,
+        beam_width=beam_width,
+        beam_threshold=beam_threshold,
+        timestamps=timestamps,
+    )
+    paths = _path_count(top_paths, options["beam_width"])
     found = _search(values, input_lengths, time_major, options, paths, threads)
     return found[0] if values.ndim == 2 else found
 
@@ -224,13 +241,20 @@ class BeamStream:
         kind: Kind = "logits",
         merge_repeats: bool = True,
     ) -> None:
-        options = _options(blank, kind, merge_repeats, beam_width, beam_threshold, timestamps)
+        options = search_options(
+            blank=blank,
+            kind=kind,
+            merge_repeats=merge_repeats,
+            beam_width=beam_width,
+            beam_threshold=beam_threshold,
+            timestamps=timestamps,
+        )
         self._open(options, integer(classes, "classes"))
 
-    def _open(self, options: "_core.SearchOptions", classes: int) -> None:
+    def _open(self, options: "_core.Fields", classes: int) -> None:
         self._stream = _core.stream_create(options, classes)
-        self._width, self._timed = options[3], options[5]
-        self._may_warn = options[1] == kind_code("logits")
+        self._width, self._timed = options["beam_width"], options["timestamps"]
+        self._may_warn = options["kind"] == kind_code("logits")
         self._lock, self._busy = threading.RLock(), False
 
     @contextmanager
@@ -268,12 +292,12 @@ class BeamStream:
     def stable(self) -> int:
         """The number of leading labels that can no longer change."""
         with self._alone():
-            return _core.stream_progress(self._stream)[1]
+            return _core.stream_progress(self._stream)["stable"]
 
     def _read(self, top_paths: int, finish: bool) -> list[Hypothesis]:
         paths = _path_count(top_paths, self._width)
         with self._alone():
-            output = _Output(1, paths, _core.stream_progress(self._stream)[0], self._timed)
+            output = _Output(1, paths, _core.stream_progress(self._stream)["longest"], self._timed)
             _core.stream_best(self._stream, output.arrays(), finish)
         return output.hypotheses()[0]
 

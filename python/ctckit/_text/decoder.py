@@ -14,7 +14,7 @@ from .._interop.arguments import Kind, real
 from .._interop.arrays import Array, describe, integers
 from .._interop.batch import score_array
 from .._interop.record import check_version
-from .._ops.search import BeamStream, Hypothesis, _options, _path_count, _search
+from .._ops.search import BeamStream, Hypothesis, _path_count, _search, search_options
 from .files import FilePath, read_lines
 from .ngram import NgramModel
 from .transcript import Transcript, timed_words
@@ -157,8 +157,11 @@ class Decoder:
             raise TypeError(f"lm is a {type(lm).__name__}, and must be an NgramModel or a path")
         if lm_unit not in _LM_UNITS:
             raise ValueError(f"lm_unit is {lm_unit!r}, and must be 'word' or 'token'")
-        _, _, keep_repeats, width, threshold, *_ = _options(
-            vocabulary.blank, kind, merge_repeats, beam_width, beam_threshold, True
+        options = search_options(
+            kind=kind,
+            merge_repeats=merge_repeats,
+            beam_width=beam_width,
+            beam_threshold=beam_threshold,
         )
         weight = real(hotword_weight, "hotword_weight")
         self._build(
@@ -170,10 +173,10 @@ class Decoder:
                 "unknown_penalty": real(unknown_penalty, "unknown_penalty"),
                 "hotwords": {} if hotwords is None else _weighed(hotwords, weight),
                 "lexicon": None if lexicon is None else _lexicon_text(lexicon),
-                "beam_width": width,
-                "beam_threshold": threshold,
+                "beam_width": options["beam_width"],
+                "beam_threshold": options["beam_threshold"],
                 "kind": kind,
-                "merge_repeats": not keep_repeats,
+                "merge_repeats": bool(merge_repeats),
                 "lm": lm if isinstance(lm, NgramModel | None) else NgramModel(lm),
             }
         )
@@ -181,25 +184,25 @@ class Decoder:
     def _build(self, fields: dict[str, Any]) -> None:
         self._fields = fields  # They also keep the vocabulary and the model alive for C.
         self._vocabulary: Vocabulary = fields["vocabulary"]
-        beam = (
-            fields["kind"],
-            fields["merge_repeats"],
-            fields["beam_width"],
-            fields["beam_threshold"],
-        )
-        options = _options(self._vocabulary.blank, *beam, True)
+        beam = {
+            name: fields[name] for name in ("kind", "merge_repeats", "beam_width", "beam_threshold")
+        }
+        options = search_options(blank=self._vocabulary.blank, timestamps=True, **beam)
         _core.stream_create(options, len(self._vocabulary))  # Refuses bad options now.
+        lexicon = None if fields["lexicon"] is None else fields["lexicon"].encode()
         self._handle = _core.decoder_create(
             self._vocabulary._handle,
-            None if fields["lm"] is None else fields["lm"]._handle,
-            _LM_UNITS.index(fields["lm_unit"]),
-            (fields["lm_weight"], fields["word_bonus"], fields["unknown_penalty"]),
-            fields["lexicon"],
+            {
+                "lm": None if fields["lm"] is None else fields["lm"]._handle,
+                "lm_unit": _LM_UNITS.index(fields["lm_unit"]),
+                **{name: fields[name] for name in ("lm_weight", "word_bonus", "unknown_penalty")},
+                "lexicon": lexicon,
+                "lexicon_bytes": len(lexicon or b""),
+            },
             tuple(fields["hotwords"]),
             (describe(np.array(list(fields["hotwords"].values()), np.float64)),),
         )
-        scorer = _core.decoder_scorer(self._handle)
-        self._options: _core.SearchOptions = options if scorer is None else (*options[:6], scorer)
+        self._options: _core.Fields = options | {"scorer": _core.decoder_scorer(self._handle)}
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -217,7 +220,7 @@ class Decoder:
 
     def decode_beams(self, scores: Any, top_paths: int = _TOP_PATHS) -> list[Transcript]:
         """Return the best labellings of [T,C] scores, best first. Several may have one text."""
-        width = self._options[3]
+        width = self._options["beam_width"]
         # A narrow beam does not make the default an error.
         paths = _path_count(min(top_paths, width) if top_paths == _TOP_PATHS else top_paths, width)
         item = self._vocabulary._one_item(scores)

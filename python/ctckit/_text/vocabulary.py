@@ -129,21 +129,20 @@ class Vocabulary:
         if not isinstance(word_delimiter, str | None):
             raise TypeError(f"word_delimiter is {word_delimiter!r}, and must be a string")
         number = None if blank is None else integer(blank, "blank")
-        try:
-            self._handle, self._least_classes, self._blank, delimiter = _core.vocabulary_create(
-                tokens, number, word_delimiter, bar_is_text, optional_last
-            )
-        except ValueError as error:
-            if str(error).startswith("blank is not given"):
-                raise ValueError(f"{error}{_BLANK_CHOICES}") from None
-            raise
-        self._tokens, self._listed = tokens, list(tokens)
-        self._delimiter = delimiter if delimiter >= 0 else None
         self._rules = {
             "word_delimiter": word_delimiter,
             "bar_is_text": bar_is_text,
             "optional_last": optional_last,
         }
+        try:
+            self._handle, info = _core.vocabulary_create(tokens, {"blank": number, **self._rules})
+        except ValueError as error:
+            if str(error).startswith("blank is not given"):
+                raise ValueError(f"{error}{_BLANK_CHOICES}") from None
+            raise
+        self._tokens, self._listed = tokens, list(tokens)
+        self._least_classes, self._blank = info["least_classes"], info["blank"]
+        self._delimiter = info["delimiter"] if info["delimiter"] >= 0 else None
 
     @property
     def tokens(self) -> list[str]:
