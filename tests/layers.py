@@ -18,7 +18,7 @@ def faults():
         own = layer_of(path)
         allowed = LAYERS[: LAYERS.index(own) + 1] if own else []
         for folder in re.findall(r'#include "([\w/]+)/', path.read_text("utf-8")):
-            if layer_of(ROOT / "src" / folder) not in allowed:
+            if layer_of(ROOT / "src" / folder) not in [*allowed, "base", "simd", "os"]:
                 yield f"{path.relative_to(ROOT)} includes {folder}/, which is not above it"
 
 

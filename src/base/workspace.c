@@ -2,12 +2,13 @@
 
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 #include "base/sizes.h"
 #include "base/status.h"
+#include "os/pages.h"
 
-#define HUGE_PAGE ((size_t)2 << 20)
+/* Rounding up to this lets a kept block serve the next, slightly larger batch too. */
+#define GRAIN ((size_t)256 << 10)
 
 /* Our blocks are mappings that start with their own length, in the bytes that alignment skips. */
 typedef struct {
@@ -19,7 +20,7 @@ static _Atomic(mapping *) kept;
 
 static void unmap(mapping *block) {
     if (block)
-        munmap(block, block->bytes);
+        ctck_unmap_pages(block, block->bytes);
 }
 
 static mapping *take_mapping(size_t bytes) {
@@ -27,17 +28,11 @@ static mapping *take_mapping(size_t bytes) {
     if (block && block->bytes >= bytes)
         return block;
     unmap(block);
-    /* Rounding lets a kept block serve the next, slightly larger batch too. */
     if (bytes <= KEPT_WORKSPACE_BYTES)
-        bytes = (bytes + HUGE_PAGE / 8 - 1) & ~(HUGE_PAGE / 8 - 1);
-    block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED)
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    if (bytes >= HUGE_PAGE)
-        madvise(block, bytes, MADV_HUGEPAGE);
-#endif
-    block->bytes = bytes;
+        bytes = (bytes + GRAIN - 1) & ~(GRAIN - 1);
+    block = ctck_map_pages(bytes);
+    if (block)
+        block->bytes = bytes;
     return block;
 }
 

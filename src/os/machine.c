@@ -1,18 +1,27 @@
 #include "os/machine.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "os/cgroup.h"
+#include "os/environment.h"
+#include "os/once.h"
+
+static size_t memory_limit;
+static int64_t cpu_quota;
+
+static void read_limits(void) {
+    ctck_cgroup_limits limits = ctck_read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+    size_t installed = size_times((size_t)sysconf(_SC_PAGESIZE), sysconf(_SC_PHYS_PAGES));
+    memory_limit = (uint64_t)limits.memory < installed ? (size_t)limits.memory : installed;
+    cpu_quota = limits.cpus;
+}
 
 /* OMP_NUM_THREADS may be a list, of which the first entry counts. */
 static int64_t count_in_environment(const char *name) {
-    const char *text = getenv(name);
+    const char *text = environment_variable(name);
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
@@ -29,7 +38,11 @@ int64_t ctck_default_threads(void) {
     int64_t count = count_in_environment("CTCKIT_NUM_THREADS");
     if (count < 1)
         count = count_in_environment("OMP_NUM_THREADS");
-    return min64(count < 1 ? usable_cpus() : count, MAX_THREADS);
+    if (count < 1) {
+        RUN_ONCE(read_limits);
+        count = min64(usable_cpus(), cpu_quota);
+    }
+    return min64(count, MAX_THREADS);
 }
 
 int64_t ctck_context_threads(const ctck_context *context) {
@@ -43,50 +56,9 @@ int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
                              worth < MAX_THREADS ? (int64_t)worth : MAX_THREADS);
 }
 
-/* Not stdio, which allocates. An unreadable file is empty. */
-static void read_text(const char *path, char *text, size_t capacity) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = file < 0 ? 0 : read(file, text, capacity - 1);
-    text[length > 0 ? length : 0] = 0;
-    if (file >= 0)
-        close(file);
-}
-
-static size_t least_limit(const char *root, const char *controller, const char *group,
-                          const char *file) {
-    size_t least = SIZE_MAX;
-    for (int length = (int)strcspn(group, "\n"); length >= 0; length--) {
-        if (group[length] && group[length] != '\n' && group[length] != '/')
-            continue;
-        char path[1024], text[32];
-        (void)snprintf(path, sizeof path, "%s%s%.*s/%s", root, controller, length, group, file);
-        read_text(path, text, sizeof text);
-        unsigned long long limit = strtoull(text, NULL, 10); /* "max" reads as 0. */
-        if (limit && limit < least)
-            least = (size_t)limit;
-    }
-    return least;
-}
-
-size_t ctck_cgroup_limit(const char *membership, const char *root) {
-    const char *v1 = strstr(membership, ":memory:"), *v2 = strstr(membership, "0::");
-    if (v1)
-        return least_limit(root, "/memory", v1 + strlen(":memory:"), "memory.limit_in_bytes");
-    return v2 ? least_limit(root, "", v2 + strlen("0::"), "memory.max") : SIZE_MAX;
-}
-
 size_t ctck_machine_memory(void) {
-    static atomic_size_t known;
-    size_t bytes = atomic_load(&known);
-    if (!bytes) {
-        char membership[4096];
-        read_text("/proc/self/cgroup", membership, sizeof membership);
-        size_t limit = ctck_cgroup_limit(membership, "/sys/fs/cgroup");
-        bytes = size_times((size_t)sysconf(_SC_PAGESIZE), sysconf(_SC_PHYS_PAGES));
-        bytes = limit < bytes ? limit : bytes;
-        atomic_store(&known, bytes);
-    }
-    return bytes;
+    RUN_ONCE(read_limits);
+    return memory_limit;
 }
 
 size_t ctck_share_of_memory(double proportion) {

@@ -3,6 +3,7 @@
 
 #include "ctckit.h"
 
+/* As the header says at ctck_get_info. The quota is read once. */
 int64_t ctck_default_threads(void);
 
 /* The context's number of threads, or the default. */
@@ -13,10 +14,6 @@ int64_t ctck_workers_worth(const ctck_context *context, double seconds);
 
 /* The machine's memory, or the container's limit if that is less. Read once. */
 size_t ctck_machine_memory(void);
-
-/* The least memory limit on the control groups that `membership` lists, in the format of
- * /proc/self/cgroup, and on their ancestors under the mount `root`. SIZE_MAX if there is none. */
-size_t ctck_cgroup_limit(const char *membership, const char *root);
 
 /* The limit on workspace where the caller sets none. */
 #define DEFAULT_MEMORY_PROPORTION 0.6

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "base/sizes.h"
+#include "os/once.h"
 #include "os/spin.h"
 
 typedef struct offer {
@@ -72,8 +73,7 @@ static void grow(int32_t threads) {
 }
 
 void ctck_pool_offer(int32_t count, void (*task)(void *argument, int32_t index), void *argument) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    RUN_ONCE(watch_forks);
 
     lock_pool();
     offer ours = {

@@ -1,10 +1,10 @@
 #include "simd/isa.h"
 
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <strings.h>
 
+#include "base/ascii.h"
 #include "base/status.h"
+#include "os/environment.h"
 
 #define ISA_NAME(isa, unused) #isa,
 #define ISA_WORD(isa, unused) " " #isa
@@ -36,10 +36,10 @@ bool ctck_isa_runs_here(ctck_isa isa) {
 ctck_status ctck_choose_isa(ctck_isa *isa) {
     static atomic_int chosen = -1;
     if (chosen < 0) {
-        const char *wanted = getenv("CTCKIT_ISA");
+        const char *wanted = environment_variable("CTCKIT_ISA");
         int best = ISA_COUNT - 1;
         while (best >= 0 && !(ctck_isa_runs_here(best) &&
-                              (!wanted || !*wanted || !strcasecmp(wanted, ctck_isa_name(best)))))
+                              (!wanted || !compare_ignoring_case(wanted, ctck_isa_name(best)))))
             best--;
         if (best < 0)
             return FAIL(CTCK_ERROR_VALUE,

@@ -4,10 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "os/machine.h"
 #include "reference.h"
 
 enum { ITEMS = 3, FRAMES = 600, CLASSES = 6, LABELS = 150 };
@@ -200,24 +197,6 @@ static void many_callers(void) {
         pthread_join(callers[i], NULL);
 }
 
-static void write_file(const char *path, const char *text) {
-    FILE *file = fopen(path, "w");
-    CHECK(file && fputs(text, file) >= 0 && fclose(file) == 0, "cannot write %s", path);
-}
-
-static void container_limits(void) {
-    static const char *const folders[] = {"cgroup", "cgroup/a", "cgroup/a/b", "cgroup/memory"};
-    for (int i = 0; i < 4; i++)
-        mkdir(folders[i], 0700);
-    write_file("cgroup/a/memory.max", "5000\n");
-    write_file("cgroup/a/b/memory.max", "max\n");
-    write_file("cgroup/memory/memory.limit_in_bytes", "7000\n");
-    CHECK(ctck_cgroup_limit("0::/a/b\n", "cgroup") == 5000, "a parent's limit");
-    CHECK(ctck_cgroup_limit("0::/\n", "cgroup") == SIZE_MAX, "no limit");
-    CHECK(ctck_cgroup_limit("4:memory:/hidden/by/the/container\n0::/\n", "cgroup") == 7000,
-          "version 1");
-}
-
 int main(void) {
     start_test();
     problem p = random_problem(CTCK_FLOAT32, CTCK_LOGITS, (int64_t)ITEMS * FRAMES, CLASSES,
@@ -237,6 +216,5 @@ int main(void) {
     cancelling();
     the_floating_point_mode_is_kept_and_ignored();
     many_callers();
-    container_limits();
     return 0;
 }
