@@ -1,9 +1,8 @@
 """Fast, exact operators for CTC models."""
 
-import sys
 from typing import Any
 
-from . import _core
+from . import _core, _pickles
 from ._ops.align import WILDCARD, Alignment, align
 from ._ops.classify import (
     ClassificationResult,
@@ -61,12 +60,11 @@ __all__ = [
 ]
 __version__: str = _core.VERSION
 
-# The first release's pickles name its functions by the modules that held them.
-for _name in "align", "align_text", "classify", "decoder", "formats", "loss", "plan", "search":
-    sys.modules[f"{__name__}._{_name}"] = sys.modules[__name__]
-
 
 def info() -> dict[str, Any]:
     """Return the `version`, the instruction set (`isa`), the default `threads`, and `cuda`."""
     about = _core.info()
     return about | {"cuda": bool(about["cuda"])}
+
+
+_pickles.publish()

@@ -2,20 +2,18 @@
 
 from typing import Any
 
+from .._pickles import Public
+
 
 def check_version(found: object, newest: int, what: str) -> None:
     if type(found) is not int or not 1 <= found <= newest:
         raise ValueError(f"{what} has format version {found!r}; this ctckit reads up to {newest}")
 
 
-class Record:
+class Record(Public):
     """A dataclass whose pickle holds its fields by name."""
 
     _FORMAT_VERSION = 1
-
-    def __init_subclass__(cls) -> None:
-        if cls.__module__.startswith("ctckit."):
-            cls.__module__ = "ctckit"  # A pickle names the class, and private modules may move.
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": self._FORMAT_VERSION, "fields": vars(self)}

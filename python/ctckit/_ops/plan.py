@@ -19,6 +19,7 @@ from .._interop.arguments import (
 )
 from .._interop.record import check_version
 from .._interop.types import TYPE_NAMES, float_name
+from .._pickles import Public
 
 _FORMAT = "ctckit.LossPlan"
 _FORMAT_VERSION = 1
@@ -35,14 +36,13 @@ _CHOICES = (
 """The fields of a `ctck_loss_plan` that the planner fills where they are 0."""
 
 
-class LossPlan:
+class LossPlan(Public):
     """How a loss is computed. `plan_ctc_loss` makes one, and `print` shows it.
 
     It serves any call with its C, kind and types that is no larger in B, T and L, from any thread.
     Two plans are equal if they have the same problem and choices.
     """
 
-    __module__ = "ctckit"
     __slots__ = ("_fields", "_seconds", "_workspace_bytes")
 
     _fields: "_core.Fields"

@@ -21,6 +21,7 @@ from .._interop.batch import (
 )
 from .._interop.gpu import GpuArray
 from .._interop.record import Record
+from .._pickles import Public
 from .status import Status
 
 _MAX_BEAM_WIDTH = 65536
@@ -221,14 +222,12 @@ def beam_search(
     return found[0] if values.ndim == 2 else found
 
 
-class BeamStream:
+class BeamStream(Public):
     """A beam search that takes its frames in pieces, with the same bits however they are cut.
 
     The arguments are as in `beam_search`. Memory follows the labels of the live hypotheses, not
     the frames. A stream is for one thread at a time, and cannot be pickled.
     """
-
-    __module__ = "ctckit"
 
     def __init__(
         self,

@@ -2,11 +2,11 @@
 
 import enum
 
+from .._pickles import PublicEnumType
 
-class Status(enum.IntEnum):
+
+class Status(enum.IntEnum, metaclass=PublicEnumType):
     """What became of one item. It never affects another."""
-
-    __module__ = "ctckit"
 
     OK = 0
     INFEASIBLE = 1

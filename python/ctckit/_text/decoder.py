@@ -15,6 +15,7 @@ from .._interop.arrays import Array, describe, integers
 from .._interop.batch import score_array
 from .._interop.record import check_version
 from .._ops.search import BeamStream, Hypothesis, _path_count, _search, search_options
+from .._pickles import Public
 from .files import FilePath, read_lines
 from .ngram import NgramModel
 from .transcript import Transcript, timed_words
@@ -112,7 +113,7 @@ def _numbered_as(numbers: Sequence[int]) -> Iterator[None]:
         raise ValueError(message) from None
 
 
-class Decoder:
+class Decoder(Public):
     """A beam search that gives text and word times. It never changes, so threads may share it.
 
     In nats, score = acoustic + `lm_weight` * lm + `word_bonus` * words + `unknown_penalty` *
@@ -129,8 +130,6 @@ class Decoder:
             weight.
         beam_width, beam_threshold, kind, merge_repeats: As in `beam_search`.
     """
-
-    __module__ = "ctckit"
 
     def __init__(
         self,
@@ -291,7 +290,7 @@ class Decoder:
         self._build(state["fields"])
 
 
-class DecoderStream:
+class DecoderStream(Public):
     """A decoder's search that takes frames in pieces, with one result however they are cut.
 
     It is for one thread at a time, and cannot be pickled.

@@ -9,12 +9,13 @@ from typing import Any, Self
 
 from .. import _core
 from .._interop.record import check_version
+from .._pickles import Public
 
 _FORMAT_VERSION = 1
 _GZIP = b"\x1f\x8b"
 
 
-class NgramModel:
+class NgramModel(Public):
     """A back-off language model of order 1 to 16, from an ARPA file that is plain or gzip.
 
     Scores are log10, as KenLM's. A word that the model lacks counts as `<unk>`. Words are a
@@ -25,7 +26,6 @@ class NgramModel:
         ValueError: If it is broken. The message gives the line and the cause.
     """
 
-    __module__ = "ctckit"
     __slots__ = ("_handle",)
 
     def __init__(self, path: str | os.PathLike[str]) -> None:

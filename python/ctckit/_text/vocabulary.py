@@ -14,6 +14,7 @@ from .._interop.arrays import Array, as_array, describe, integers
 from .._interop.batch import score_array
 from .._interop.record import check_version
 from .._ops.classify import argmax
+from .._pickles import Public
 from .vocabulary_files import in_class_order, read_vocabulary
 
 Blank = int | Literal["prepend", "append"] | None
@@ -71,7 +72,7 @@ def _with_blank(tokens: tuple[str, ...], place: Blank) -> tuple[tuple[str, ...],
     return (*tokens[:number], "<blank>", *tokens[number:]), number
 
 
-class Vocabulary:
+class Vocabulary(Public):
     """The tokens of a model's classes, and how they make words. It never changes.
 
     Args:
@@ -81,8 +82,6 @@ class Vocabulary:
         word_delimiter: The token between words, or "" if each token is a word. By default, the
             first that applies of SentencePiece's and WordPiece's prefixes, a space, and `|`.
     """
-
-    __module__ = "ctckit"
 
     def __init__(
         self,
