@@ -531,28 +531,51 @@ CTCK_API ctck_status ctck_ngram_score(const ctck_ngram_model *model, const char 
 
 /* What each class means as text.
  *
- * Tokens like <unk> and [PAD], and #0, #1 and so on at the end of the list, write nothing. Tokens
- * like <0xE4> are bytes, which join into characters. White space ends a word, and each Han or kana
- * character is a word. A character that no token holds is taken in its other letter case.
+ * Special tokens write nothing: those like <unk>; [PAD], [UNK], [CLS], [SEP], [MASK], [BOS], [EOS]
+ * and [blank], in any case; and #0, #1 and so on at the end of the list. Tokens like <0xE4> are
+ * bytes, which join into characters. White space ends a word, and each Han or kana character is a
+ * word. A character that no token holds is taken in its other letter case, by Turkish rules in a
+ * text that holds U+0130 or U+0131.
  */
 typedef struct ctck_vocabulary ctck_vocabulary;
+
+/* The table by which the tokens' characters stand for bytes. */
+typedef enum ctck_byte_level {
+    CTCK_BYTES_NONE = 0,
+    CTCK_BYTES_GPT2 = 1,
+    CTCK_BYTES_ICEFALL = 2
+} ctck_byte_level;
 
 typedef struct ctck_vocabulary_options {
     size_t size;
     /* The blank's class; negative counts from the end. Null: the first of these tokens that is
-     * there: <blank>, <blk>, [blank], the empty one, <eps>, <pad>, [PAD]. */
+     * there: <blank>, <blk>, [blank], the empty one, <eps>, <pad>, [PAD], <ctc>. */
     const int64_t *blank;
     /* The token between words, or "" if each token is a word. Null: the first that applies of
-     * SentencePiece's U+2581 or WordPiece's ## as prefixes of longer tokens, a space or <space>, |,
+     * SentencePiece's U+2581 within longer tokens, WordPiece's prefix ##, a space or <space>, |,
      * and U+2581 by itself. */
     const char *word_delimiter;
     int32_t bar_is_text; /* Not 0: neither of the last two applies, as in PaddleOCR. */
     /* Not 0: scores may omit the last class. If it is a space, it is the delimiter even where the
      * list has another. */
     int32_t optional_last;
+    const char *separator; /* Written between tokens where no space is, as phones need. */
+    int64_t byte_level;    /* A ctck_byte_level. */
+    /* One for each token, or null. Not 0: it is special. Scores may omit those at the end. */
+    const uint8_t *special;
+
+    /* The library has no tables of Unicode's forms: these two supply them. Each has lines of a text
+     * and then its alternatives, parted by spaces. Where the tokens cannot write the text, in a
+     * text to spell or in a model, a lexicon or a hotword, the first alternative that they can
+     * write takes its place. Of two lines for one text, the first counts.
+     *
+     * Other spellings are equal to the text, as e and U+0301 are to U+00E9. A decoder matches the
+     * text and the alternative if the tokens write both. If they write none, the last is taken. */
+    const char *other_spellings;
+    const char *substitutes; /* Only stand-ins, as ss is for U+00DF. */
 } ctck_vocabulary_options;
 
-/* The vocabulary does not refer to `tokens` afterwards. */
+/* The vocabulary does not refer to `tokens` or to the options afterwards. */
 CTCK_API ctck_status ctck_vocabulary_create(const ctck_context *context,
                                             const ctck_vocabulary_options *options,
                                             const char *const *tokens, int64_t count,

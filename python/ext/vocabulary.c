@@ -13,6 +13,10 @@ static const struct_field vocabulary_fields[] = {
     FIELD(ctck_vocabulary_options, word_delimiter),
     FIELD(ctck_vocabulary_options, bar_is_text),
     FIELD(ctck_vocabulary_options, optional_last),
+    FIELD(ctck_vocabulary_options, separator),
+    FIELD(ctck_vocabulary_options, byte_level),
+    FIELD(ctck_vocabulary_options, other_spellings),
+    FIELD(ctck_vocabulary_options, substitutes),
     {0},
 };
 
@@ -36,8 +40,12 @@ static PyObject *core_vocabulary_create(PyObject *module, PyObject *arguments) {
     ctck_vocabulary_options options = CTCK_INIT(ctck_vocabulary_options);
     record given = RECORD(vocabulary_fields, &options);
     PyObject *tuple;
-    if (!PyArg_ParseTuple(arguments, "OO&", &tuple, convert_record, &given))
+    Py_ssize_t flags;
+    if (!PyArg_ParseTuple(arguments, "Oy#O&", &tuple, &options.special, &flags, convert_record,
+                          &given))
         return NULL;
+    if (flags != PyTuple_Size(tuple))
+        return PyErr_Format(PyExc_ValueError, "special must have a byte for each token");
     const char **tokens = strings_in(tuple);
     ctck_vocabulary *vocabulary = NULL;
     ctck_vocabulary_info info = CTCK_INIT(ctck_vocabulary_info);

@@ -6,44 +6,61 @@
 #include "base/arguments.h"
 #include "base/array.h"
 #include "base/context.h"
+#include "text/forms.h"
 
 /* Steps that are not one token. */
 enum { AS_BYTES = -2, AS_NOTHING = -3 };
 
+/* Takes off the vocabulary's separator, unless that is white space, which parts words. */
+static bool take_separator(ctck_form_reader *reader) {
+    ctck_text separator = reader->vocabulary->separator, rest = separator;
+    bool found = !is_empty(separator) && !reader->pending_count &&
+                 bytes_of(reader->rest) >= bytes_of(separator) &&
+                 !memcmp(reader->rest.begin, separator.begin, bytes_of(separator)) &&
+                 !is_empty(ctck_take_field(&rest));
+    reader->rest.begin += found ? bytes_of(separator) : 0;
+    return found;
+}
+
+static bool is_dropped(const ctck_speller *s, uint32_t code) {
+    const ctck_alphabet *alphabet = &s->vocabulary->alphabet;
+    return s->drops_marks && ctck_is_mark(code) && !ctck_holds(alphabet, code) &&
+           !ctck_has_bytes_for(alphabet, code);
+}
+
 /* White space becomes one boundary between words, and pieces have one before the first. */
-static ctck_status list_letters(ctck_speller *s, ctck_text text, bool starts_word) {
+static ctck_status list_letters(ctck_speller *s, ctck_text text, bool starts_word,
+                                bool other_forms) {
     const ctck_vocabulary *v = s->vocabulary;
+    ctck_form_reader reader = {v, text, .turkish = s->turkish || ctck_is_turkish(text),
+                               .other_forms = other_forms};
     bool spaced = false, after_han = false;
     s->letters.count = 0;
-    TRY(RESERVE(s->context, s->letters, size_add(size_times(bytes_of(text), 2), 1)));
-    for (ctck_text rest = text; !is_empty(rest);) {
-        int32_t source = (int32_t)(rest.begin - text.begin);
-        uint32_t code = ctck_take_character(&rest);
-        if (ctck_is_space(code)) {
-            spaced = true;
+    for (uint32_t code, keys[4]; ctck_take_written(&reader, &code);) {
+        int32_t source = (int32_t)(reader.source - text.begin);
+        spaced |= ctck_is_space(code);
+        if (ctck_is_space(code) || is_dropped(s, code))
             continue;
-        }
         bool han = ctck_is_han_or_kana(code), first = !s->letters.count;
+        /* icefall trains on text with a space on each side of a Han character. */
+        bool unwritten = !spaced && (han || after_han) && v->byte_level == CTCK_BYTES_ICEFALL;
         if (first ? starts_word && has_pieces(v)
-                  : spaced || (after_han && v->boundaries == BY_WORDPIECE))
-            s->letters.items[s->letters.count++] =
-                (ctck_letter){' ', source, first || han || after_han || v->boundaries == BY_TOKEN,
-                              .attached = first && han};
-        s->letters.items[s->letters.count++] =
-            (ctck_letter){.code = ctck_in_case_of(v, code), .source = source};
+                  : spaced || unwritten || (after_han && v->boundaries == BY_WORDPIECE))
+            TRY_APPEND(s->context, s->letters,
+                       (ctck_letter){' ', source,
+                                     first || han || after_han || v->boundaries == BY_TOKEN,
+                                     .attached = (first && han) || unwritten});
+        for (int i = 0, count = ctck_keys_of(&v->alphabet, code, keys); i < count; i++)
+            TRY_APPEND(s->context, s->letters, (ctck_letter){.code = keys[i], .source = source});
+        if (take_separator(&reader)) /* No token runs across it. */
+            TRY_APPEND(s->context, s->letters,
+                       (ctck_letter){NO_CHARACTER, source, .optional = true});
         spaced = false;
         after_han = han;
     }
+    TRY(RESERVE(s->context, s->letters, 1));
     s->letters.items[s->letters.count] = (ctck_letter){0};
     return CTCK_OK;
-}
-
-static bool has_bytes_for(const ctck_vocabulary *v, uint32_t code) {
-    char bytes[4];
-    bool has = code && code != NO_CHARACTER;
-    for (int i = 0, count = has ? ctck_put_character(code, bytes) : 0; i < count; i++)
-        has &= v->byte_classes[(uint8_t)bytes[i]] != NO_VALUE;
-    return has;
 }
 
 /* The longest token that does not lead to a dead end, else bytes, else nothing. */
@@ -57,7 +74,8 @@ static void choose_step(const ctck_vocabulary *v, ctck_letter *at, int64_t left)
             at->length = length;
         }
     }
-    if (!at->length && !at[1].dead && (at->optional || has_bytes_for(v, at->code))) {
+    if (!at->length && !at[1].dead &&
+        (at->optional || ctck_has_bytes_for(&v->alphabet, at->code))) {
         at->label = at->optional ? AS_NOTHING : AS_BYTES;
         at->length = 1;
     }
@@ -69,12 +87,13 @@ static ctck_status append_step(ctck_speller *s, const ctck_letter *at) {
         TRY_APPEND(s->context, s->labels, at->label);
     for (int i = 0, count = at->label == AS_BYTES ? ctck_put_character(at->code, bytes) : 0;
          i < count; i++)
-        TRY_APPEND(s->context, s->labels, s->vocabulary->byte_classes[(uint8_t)bytes[i]]);
+        TRY_APPEND(s->context, s->labels, s->vocabulary->alphabet.byte_classes[(uint8_t)bytes[i]]);
     return CTCK_OK;
 }
 
-ctck_status ctck_spell(ctck_speller *s, ctck_text text, bool starts_word) {
-    TRY(list_letters(s, text, starts_word));
+static ctck_status spell_in_one_form(ctck_speller *s, ctck_text text, bool starts_word,
+                                     bool other_forms) {
+    TRY(list_letters(s, text, starts_word, other_forms));
     ctck_letter *letters = s->letters.items;
     s->stuck = NULL;
     for (int32_t at = 0, furthest = 0; at < s->letters.count;) {
@@ -93,6 +112,17 @@ ctck_status ctck_spell(ctck_speller *s, ctck_text text, bool starts_word) {
     }
     for (int32_t at = 0; at < s->letters.count; at += letters[at].length)
         TRY(append_step(s, letters + at));
+    return CTCK_OK;
+}
+
+ctck_status ctck_spell(ctck_speller *s, ctck_text text, bool starts_word) {
+    TRY(spell_in_one_form(s, text, starts_word, s->other_forms));
+    const char *stuck = s->stuck;
+    /* Tokens may hold all the characters of a form, and yet only in other company. */
+    if (stuck && s->vocabulary->has_other_forms && !s->other_forms) {
+        TRY(spell_in_one_form(s, text, starts_word, true));
+        s->stuck = s->stuck ? stuck : NULL;
+    }
     return CTCK_OK;
 }
 

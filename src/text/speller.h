@@ -4,7 +4,7 @@
 #include "text/vocabulary.h"
 
 typedef struct {
-    uint32_t code;         /* In the vocabulary's case. A space stands for a boundary. */
+    uint32_t code;         /* As the tokens write it, or one byte of that. A space is a boundary. */
     int32_t source;        /* Its place in the text, in bytes. */
     bool optional;         /* A boundary that may go unspelled. */
     bool attached;         /* A boundary that may not be a token by itself. */
@@ -19,10 +19,13 @@ typedef struct {
     int32_t first_label, end_label;
 } ctck_placed_symbol;
 
-/* Memory that serves one text after another. Set the first two fields, and zero the rest. */
+/* Memory that serves one text after another. Set the first two fields and any of the
+ * flags, and zero the rest. */
 typedef struct {
     const ctck_context *context;
     const ctck_vocabulary *vocabulary;
+    bool turkish, other_forms; /* As in ctck_form_reader. A text may also be Turkish by itself. */
+    bool drops_marks;          /* A combining mark that the tokens lack gets no label. */
     LIST_OF(ctck_letter) letters;
     LIST_OF(int32_t) labels;
     LIST_OF(ctck_placed_symbol) symbols;

@@ -1,6 +1,7 @@
 #include "text/transcript.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/context.h"
 #include "simd/cpu.h"
@@ -40,9 +41,14 @@ ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *la
     return CTCK_OK;
 }
 
+static char *put_text(ctck_text text, char *to) {
+    return (char *)memcpy(to, text.begin, bytes_of(text)) + bytes_of(text);
+}
+
 ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript **transcript) {
     const ctck_placed_symbol *symbols = speller->symbols.items;
-    int64_t words = 0, bytes = 1;
+    ctck_text separator = speller->vocabulary->separator;
+    int64_t words = 0, bytes = 1 + (int64_t)bytes_of(separator) * speller->labels.count;
     for (int64_t i = 0; i < speller->symbols.count; i++) {
         words += (symbols[i].symbol & BEGINS) != 0;
         bytes += ctck_put_character(symbols[i].symbol & CODE, (char[4]){0});
@@ -52,23 +58,29 @@ ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript *
                               (size_t)(2 * bytes + words), &draft));
     char *text = draft.text, *own = text + bytes;
     words = 0;
-    for (int64_t i = 0, space = 0; i < speller->symbols.count; i++) {
+    for (int64_t i = 0, space = 0, end_label = 0; i < speller->symbols.count; i++) {
         ctck_symbol symbol = symbols[i].symbol;
         if (symbol & BOUNDARY) {
             space = symbol & SPACE && words ? symbol & CODE : space;
             continue;
         }
+        bool starts_token = words && symbols[i].first_label >= end_label;
+        end_label = symbols[i].end_label;
         if (space)
             text += ctck_put_character((uint32_t)space, text);
+        else if (starts_token)
+            text = put_text(separator, text);
         space = 0;
         if (symbol & BEGINS) {
             own += words > 0;
             draft.words[words++] = (ctck_word){own, symbols[i].first_label, 0};
+        } else if (starts_token) {
+            own = put_text(separator, own);
         }
         text += ctck_put_character(symbol & CODE, text);
         own += ctck_put_character(symbol & CODE, own);
         *own = 0;
-        draft.words[words - 1].end_label = symbols[i].end_label;
+        draft.words[words - 1].end_label = end_label;
     }
     *text = 0;
     *transcript = draft.transcript;

@@ -96,6 +96,7 @@ bool ctck_is_space(uint32_t code) { return !is_latin(code) && VALUE_IN(spaces, c
 bool ctck_is_punctuation(uint32_t code) { return !is_latin(code) && VALUE_IN(punctuation, code); }
 bool ctck_is_opening(uint32_t code) { return VALUE_IN(opening, code); }
 bool ctck_is_han_or_kana(uint32_t code) { return code >= 0x80 && VALUE_IN(han_and_kana, code); }
+bool ctck_is_mark(uint32_t code) { return code >= 0x80 && VALUE_IN(combining_marks, code); }
 
 uint32_t ctck_to_lower(uint32_t code) {
     return code + (code < 0x80 ? 32 * is_capital(code) : VALUE_IN(shifts_to_lower, code));
@@ -103,4 +104,21 @@ uint32_t ctck_to_lower(uint32_t code) {
 
 uint32_t ctck_to_upper(uint32_t code) {
     return code + (code < 0x80 ? -32 * is_small(code) : VALUE_IN(shifts_to_upper, code));
+}
+
+uint32_t ctck_fold_case(uint32_t code, bool turkish) {
+    if (code == 'I' && turkish)
+        return DOTLESS_SMALL_I;
+    return ctck_to_lower(code == FINAL_SIGMA ? CAPITAL_SIGMA : code);
+}
+
+bool ctck_is_turkish(ctck_text text) {
+    enum { DOT_ABOVE = 0x307 };
+    for (uint32_t before = 0, code; !is_empty(text); before = code) {
+        code = ctck_take_character(&text);
+        if (code == DOTLESS_SMALL_I || code == DOTTED_CAPITAL_I ||
+            (before == 'I' && code == DOT_ABOVE))
+            return true;
+    }
+    return false;
 }

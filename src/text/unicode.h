@@ -7,6 +7,10 @@
 
 #define NO_CHARACTER UINT32_MAX
 #define REPLACEMENT_CHARACTER 0xFFFD
+#define DOTTED_CAPITAL_I 0x130
+#define DOTLESS_SMALL_I 0x131
+#define CAPITAL_SIGMA 0x3A3
+#define FINAL_SIGMA 0x3C2
 
 /* Bytes that need not end in a zero. */
 typedef struct {
@@ -48,7 +52,14 @@ bool ctck_is_space(uint32_t code);
 bool ctck_is_punctuation(uint32_t code);
 bool ctck_is_opening(uint32_t code); /* A bracket or a quotation mark. */
 bool ctck_is_han_or_kana(uint32_t code);
+bool ctck_is_mark(uint32_t code); /* A combining one, such as an accent or a vowel sign. */
 
 /* A character with no single one in that case stays as it is. */
 uint32_t ctck_to_lower(uint32_t code);
 uint32_t ctck_to_upper(uint32_t code);
+
+/* The one character that stands for all cases of a letter. */
+uint32_t ctck_fold_case(uint32_t code, bool turkish);
+
+/* Whether it holds a dotless small i or a dotted capital I. */
+bool ctck_is_turkish(ctck_text text);

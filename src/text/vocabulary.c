@@ -7,10 +7,20 @@
 
 #include "base/arguments.h"
 #include "base/context.h"
-#include "text/roles.h"
+#include "text/byte_level.h"
 
-#define CURLY_APOSTROPHE 0x2019
+typedef struct {
+    ctck_vocabulary *vocabulary;
+    const ctck_vocabulary_options *options;
+    ctck_roles roles;
+    LIST_OF(char) bytes; /* Those that a byte-level token stands for. */
+} builder;
 
+static ctck_symbol symbol_of_byte(const ctck_vocabulary *v, uint8_t byte) {
+    return BYTE | (v->boundaries == BY_TOKEN ? JOINT : 0) | byte;
+}
+
+/* A byte-level token may start or end inside a character, and has those bytes as symbols. */
 static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
     if (v->boundaries == BY_WORDPIECE) {
         ctck_text first = text;
@@ -19,35 +29,58 @@ static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
         else if (!(ctck_symbol_of(ctck_take_character(&first), false) & (ALONE | SPACE)))
             TRY_APPEND(&v->context, v->symbols, SPACE | IMPLIED | ' ');
     }
+    bool marks_spaces = v->boundaries == BY_SENTENCEPIECE && !v->byte_level, whole = true;
     for (ctck_symbol inner = 0; !is_empty(text); inner = INNER) {
+        uint8_t byte = (uint8_t)*text.begin;
         uint32_t code = ctck_take_character(&text);
-        code = code == PIECE_CODE && v->boundaries == BY_SENTENCEPIECE ? ' ' : code;
+        code = code == PIECE_CODE && marks_spaces ? ' ' : code;
+        whole = code && code != NO_CHARACTER;
         TRY_APPEND(&v->context, v->symbols,
-                   ctck_symbol_of(code, v->boundaries == BY_TOKEN) | inner);
+                   whole ? ctck_symbol_of(code, v->boundaries == BY_TOKEN) | inner
+                         : symbol_of_byte(v, byte));
     }
-    if (v->boundaries == BY_TOKEN)
+    if (v->boundaries == BY_TOKEN && whole)
         TRY_APPEND(&v->context, v->symbols, JOINT);
     return CTCK_OK;
 }
 
-static ctck_status add_symbols(ctck_vocabulary *v, int64_t class, const char *token) {
+static ctck_status add_byte_level_token(builder *b, int64_t class, ctck_text token) {
+    ctck_vocabulary *v = b->vocabulary;
+    b->bytes.count = 0;
+    for (ctck_text rest = token; !is_empty(rest);) {
+        uint32_t code = ctck_take_character(&rest);
+        int byte = ctck_byte_for(v->byte_level, code);
+        if (byte < 0)
+            return FAIL(CTCK_ERROR_VALUE,
+                        "token %" PRId64 " is \"%.*s\", where U+%04" PRIX32
+                        " stands for no byte in the table of %s: is byte_level right?",
+                        class, SHOWN(token), code,
+                        v->byte_level == CTCK_BYTES_GPT2 ? "gpt2" : "icefall");
+        TRY_APPEND(&v->context, b->bytes, (char)byte);
+    }
+    return add_characters(v, (ctck_text){b->bytes.items, b->bytes.items + b->bytes.count});
+}
+
+static ctck_status add_symbols(builder *b, int64_t class, const char *token) {
+    ctck_vocabulary *v = b->vocabulary;
     int byte = ctck_byte_in(token);
-    if (class == v->blank || class >= v->first_numbered || !*token)
+    if (class == v->blank || class >= b->roles.first_numbered || !*token)
         return CTCK_OK;
-    if (class == v->delimiter || !strcasecmp(token, "<space>") ||
-        (v->delimiter >= 0 && v->delimiter < class &&
-         !strcmp(token, v->texts.items + v->tokens.items[v->delimiter].text))) {
+    if (!strcasecmp(token, "<space>") ||
+        (v->delimiter >= 0 && !strcmp(token, b->roles.tokens[v->delimiter]))) {
         TRY_APPEND(&v->context, v->symbols, SPACE | ' ');
     } else if (byte >= 0) {
-        if (v->byte_classes[byte] == NO_VALUE)
-            v->byte_classes[byte] = (int32_t)class;
-        TRY_APPEND(&v->context, v->symbols, BYTE | (v->boundaries == BY_TOKEN ? JOINT : 0) | byte);
-    } else if (!ctck_is_special(token)) {
-        TRY(add_characters(v, ctck_text_of(token)));
+        if (v->alphabet.byte_classes[byte] == NO_VALUE && !v->byte_level)
+            v->alphabet.byte_classes[byte] = (int32_t)class;
+        TRY_APPEND(&v->context, v->symbols, symbol_of_byte(v, (uint8_t)byte));
+    } else if (!ctck_is_special(token) && !(b->options->special && b->options->special[class])) {
+        TRY(v->byte_level ? add_byte_level_token(b, class, ctck_text_of(token))
+                          : add_characters(v, ctck_text_of(token)));
     }
     return CTCK_OK;
 }
 
+/* Its symbols are those that are added before the next. */
 static ctck_status add_token(ctck_vocabulary *v, const char *token) {
     size_t bytes = strlen(token) + 1;
     TRY_APPEND(&v->context, v->tokens,
@@ -55,7 +88,7 @@ static ctck_status add_token(ctck_vocabulary *v, const char *token) {
     TRY(RESERVE(&v->context, v->texts, bytes));
     memcpy(v->texts.items + v->texts.count, token, bytes);
     v->texts.count += (int64_t)bytes;
-    return add_symbols(v, v->tokens.count - 1, token);
+    return CTCK_OK;
 }
 
 /* Of tokens with one spelling, the first that is added has it. */
@@ -63,35 +96,69 @@ static ctck_status add_spelling(ctck_vocabulary *v, int64_t class) {
     int32_t node = 0;
     for (ctck_symbols symbols = symbols_of(v, class); symbols.begin < symbols.end;
          symbols.begin++) {
-        if (*symbols.begin & (BYTE | JOINT))
-            continue;
-        TRY(ctck_descend(&v->spellings, &v->context, &node, *symbols.begin & CODE));
-        TRY(ctck_descend(&v->alphabet, &v->context, &(int32_t){0}, *symbols.begin & CODE));
+        ctck_symbol symbol = *symbols.begin;
+        uint32_t keys[4] = {symbol & CODE};
+        int count = symbol & BYTE    ? v->alphabet.by_bytes
+                    : symbol & JOINT ? 0
+                                     : ctck_keys_of(&v->alphabet, symbol & CODE, keys);
+        for (int i = 0; i < count; i++) {
+            TRY(ctck_descend(&v->spellings, &v->context, &node, keys[i]));
+            TRY(ctck_descend(&v->alphabet.characters, &v->context, &(int32_t){0}, keys[i]));
+        }
     }
     if (node && trie_value(&v->spellings, node) == NO_VALUE)
         v->spellings.nodes.items[node].value = (int32_t)class;
     return CTCK_OK;
 }
 
-static ctck_status fill(ctck_vocabulary *v, const char *const *tokens,
-                        const ctck_vocabulary_options *options) {
-    TRY(ctck_find_roles(v, tokens, options));
-    for (int byte = 0; byte < 256; byte++)
-        v->byte_classes[byte] = NO_VALUE;
-    TRY(RESERVE(&v->context, v->symbols, v->classes));
-    for (int64_t class = 0; class <= v->classes; class++)
-        TRY(add_token(v, class < v->classes ? tokens[class] : ""));
+static bool has_control(const ctck_vocabulary *v, const char *token) {
+    for (ctck_text rest = ctck_text_of(token); !is_empty(rest);)
+        if (ctck_byte_for(v->byte_level, ctck_take_character(&rest)) < ' ')
+            return true;
+    return false;
+}
 
+static ctck_status add_spellings(ctck_vocabulary *v, const char *const *tokens) {
     TRY(ctck_start_trie(&v->spellings, &v->context));
-    TRY(ctck_start_trie(&v->alphabet, &v->context));
     if (v->delimiter >= 0)
         TRY(add_spelling(v, v->delimiter));
-    /* WordPiece writes a Han character without ##, though it may list both. */
-    for (int hashes = 0; hashes < 2; hashes++)
+    /* Some tokens write what another does, and come second: WordPiece's ## before a Han character,
+     * and a byte-level tab or line end, which is read as a space. */
+    for (int second = 0; second < 2; second++)
         for (int64_t class = 0; class < v->classes; class++)
-            if ((tokens[class][0] == '#') == hashes)
+            if ((v->byte_level ? has_control(v, tokens[class]) : tokens[class][0] == '#') == second)
                 TRY(add_spelling(v, class));
     return CTCK_OK;
+}
+
+static ctck_status fill(builder *b) {
+    ctck_vocabulary *v = b->vocabulary;
+    const ctck_vocabulary_options *options = b->options;
+    const char *const *tokens = b->roles.tokens;
+    TRY(ctck_find_roles(&b->roles, options));
+    v->classes = b->roles.classes;
+    v->least_classes = b->roles.least_classes;
+    v->blank = b->roles.blank;
+    v->delimiter = b->roles.delimiter;
+    v->boundaries = b->roles.boundaries;
+    v->byte_level = options->byte_level;
+
+    TRY(ctck_start_alphabet(&v->alphabet, &v->context, v->byte_level));
+    TRY(RESERVE(&v->context, v->symbols, v->classes));
+    for (int64_t class = 0; class < v->classes; class++) {
+        TRY(add_token(v, tokens[class]));
+        TRY(add_symbols(b, class, tokens[class]));
+    }
+    TRY(add_token(v, options->separator));
+    v->separator = ctck_text_of(v->texts.items + v->tokens.items[v->classes].text);
+    TRY(add_spellings(v, tokens));
+    return ctck_read_replacements(&v->alphabet, &v->context, options, &v->has_other_forms);
+}
+
+static ctck_status read_text_option(const char **text, const char *name) {
+    *text = *text ? *text : "";
+    return ctck_is_utf8(ctck_text_of(*text)) ? CTCK_OK
+                                             : FAIL(CTCK_ERROR_VALUE, "%s is not UTF-8 text", name);
 }
 
 ctck_status ctck_vocabulary_create(const ctck_context *context,
@@ -102,6 +169,10 @@ ctck_status ctck_vocabulary_create(const ctck_context *context,
     ctck_vocabulary_options settings;
     TRY(ctck_read_context(&ours, context));
     TRY(ctck_read_struct(&settings, sizeof settings, options, "options"));
+    TRY(read_text_option(&settings.separator, "separator"));
+    TRY(read_text_option(&settings.other_spellings, "other_spellings"));
+    TRY(read_text_option(&settings.substitutes, "substitutes"));
+    TRY(ctck_check_count(settings.byte_level, "byte_level", CTCK_BYTES_NONE, CTCK_BYTES_ICEFALL));
     TRY(ctck_check_count(count, "the number of tokens", 1, MAX_CLASSES));
     if (!tokens || !vocabulary)
         return FAIL(CTCK_ERROR_VALUE, "tokens or vocabulary is null");
@@ -111,8 +182,10 @@ ctck_status ctck_vocabulary_create(const ctck_context *context,
     ctck_vocabulary *made = ctck_allocate(&ours, sizeof *made);
     if (!made)
         return NO_MEMORY_FOR_TEXT();
-    *made = (ctck_vocabulary){.context = ours, .classes = count};
-    ctck_status status = fill(made, tokens, &settings);
+    *made = (ctck_vocabulary){.context = ours};
+    builder b = {made, &settings, .roles = {.tokens = tokens, .classes = count}};
+    ctck_status status = fill(&b);
+    ctck_release(&ours, b.bytes.items);
     if (status == CTCK_OK)
         *vocabulary = made;
     else
@@ -128,7 +201,7 @@ void ctck_vocabulary_destroy(ctck_vocabulary *vocabulary) {
     ctck_release(&context, vocabulary->texts.items);
     ctck_release(&context, vocabulary->symbols.items);
     ctck_free_trie(&vocabulary->spellings, &context);
-    ctck_free_trie(&vocabulary->alphabet, &context);
+    ctck_free_alphabet(&vocabulary->alphabet, &context);
     ctck_release(&context, vocabulary);
 }
 
@@ -144,17 +217,4 @@ ctck_status ctck_vocabulary_get_info(const ctck_vocabulary *vocabulary,
     ours.delimiter = vocabulary->delimiter;
     ctck_write_struct(info, &ours, sizeof ours);
     return CTCK_OK;
-}
-
-static bool holds(const ctck_vocabulary *vocabulary, uint32_t code) {
-    return trie_child(&vocabulary->alphabet, 0, code) != NO_NODE;
-}
-
-uint32_t ctck_in_case_of(const ctck_vocabulary *vocabulary, uint32_t code) {
-    if (holds(vocabulary, code))
-        return code;
-    if (code == CURLY_APOSTROPHE && holds(vocabulary, '\''))
-        return '\'';
-    uint32_t lower = ctck_to_lower(code), upper = ctck_to_upper(code);
-    return holds(vocabulary, lower) ? lower : holds(vocabulary, upper) ? upper : code;
 }

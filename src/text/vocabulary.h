@@ -1,11 +1,9 @@
 /* What each class means as text. */
 #pragma once
 
+#include "text/alphabet.h"
+#include "text/roles.h"
 #include "text/symbols.h"
-#include "text/trie.h"
-
-/* What tells where words end. */
-typedef enum { BY_DELIMITER, BY_SENTENCEPIECE, BY_WORDPIECE, BY_TOKEN } ctck_boundaries;
 
 typedef struct {
     int32_t text;    /* Where it is in `texts`. */
@@ -15,16 +13,17 @@ typedef struct {
 struct ctck_vocabulary {
     ctck_context context; /* For its allocator. */
     int64_t classes, least_classes, blank;
-    int64_t delimiter;      /* Or -1. */
-    int64_t first_numbered; /* Of the #0, #1 and so on at the end. */
+    int64_t delimiter;  /* Or -1. */
+    int64_t byte_level; /* A ctck_byte_level. */
     ctck_boundaries boundaries;
     LIST_OF(ctck_token) tokens; /* With one more, where the last one ends. */
     LIST_OF(char) texts;        /* Each ends in a zero. */
     LIST_OF(ctck_symbol) symbols;
+    ctck_text separator; /* Written between tokens. It lies in `texts`. */
 
-    ctck_trie spellings;       /* From characters, with a space for a boundary, to the class. */
-    ctck_trie alphabet;        /* The root's children are the characters that tokens hold. */
-    int32_t byte_classes[256]; /* Or NO_VALUE. */
+    ctck_trie spellings; /* From characters, with a space for a boundary, to the class. */
+    ctck_alphabet alphabet;
+    bool has_other_forms; /* The tokens can write some text in two Unicode forms or spellings. */
 };
 
 typedef struct {
@@ -47,6 +46,6 @@ static inline bool has_pieces(const ctck_vocabulary *vocabulary) {
     return vocabulary->boundaries == BY_SENTENCEPIECE || vocabulary->boundaries == BY_WORDPIECE;
 }
 
-/* The character, or its other case if the tokens hold only that. So too a straight apostrophe
- * for a curly one. */
-uint32_t ctck_in_case_of(const ctck_vocabulary *vocabulary, uint32_t code);
+static inline uint32_t ctck_in_case_of(const ctck_vocabulary *vocabulary, uint32_t code) {
+    return ctck_held_case(&vocabulary->alphabet, code);
+}

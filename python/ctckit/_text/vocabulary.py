@@ -15,6 +15,7 @@ from .._interop.batch import score_array
 from .._interop.record import check_version
 from .._ops.classify import argmax
 from .._pickles import Public
+from .unicode_forms import other_spellings, substitutes
 from .vocabulary_files import in_class_order, read_vocabulary
 
 Blank = int | Literal["prepend", "append"] | None
@@ -134,7 +135,10 @@ class Vocabulary(Public):
             "optional_last": optional_last,
         }
         try:
-            self._handle, info = _core.vocabulary_create(tokens, {"blank": number, **self._rules})
+            forms = {"other_spellings": other_spellings(tokens, ()), "substitutes": substitutes()}
+            self._handle, info = _core.vocabulary_create(
+                tokens, bytes(len(tokens)), {"blank": number, **self._rules, **forms}
+            )
         except ValueError as error:
             if str(error).startswith("blank is not given"):
                 raise ValueError(f"{error}{_BLANK_CHOICES}") from None
