@@ -57,7 +57,7 @@ def beam_search(items: int, frames: int, classes: int, width: int, with_peer: bo
     """Print a row. One peer takes every frame, and one skips those that are surely blank."""
     scores = confident_scores(items, frames, classes)
     lengths = torch.full((items,), frames, dtype=torch.int32).cuda()
-    search = partial(ctckit.beam_search, beam_width=width, kind="log_probs")
+    search: Any = partial(ctckit.beam_search, beam_width=width, kind="log_probs")
     ours = partial(search, scores, lengths)
     found = [best.labels.tolist() for (best,) in ours()]
     if found != [best.labels.tolist() for (best,) in search(scores.cpu())]:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import ctckit
 import numpy as np
@@ -59,7 +60,7 @@ def agree(name: str, ours: str, theirs: str, share: float) -> None:
 
 
 def beside_peers(name: str, scores: Array, tokens: list[str], width: int) -> None:
-    search = partial(ctckit.beam_search, beam_width=width, threads=1)
+    search: Any = partial(ctckit.beam_search, beam_width=width, threads=1)
     text = "".join(tokens[label] for label in search(scores)[0].labels)
     peers = {
         "flashlight": with_flashlight(scores, tokens, width),
@@ -100,7 +101,7 @@ def nanopore() -> None:
     import fast_ctc_decode
 
     p = np.exp(log_softmax(np.roll(np.load(NANOPORE), 1, axis=1))).copy()
-    ours = partial(ctckit.beam_search, p, beam_width=5, kind="probs", threads=1)
+    ours: Any = partial(ctckit.beam_search, p, beam_width=5, kind="probs", threads=1)
     theirs = partial(fast_ctc_decode.beam_search, p, "NACGT", beam_size=5)
     agree(
         "fast-ctc-decode", "".join("NACGT"[label] for label in ours()[0].labels), theirs()[0], 0.9
@@ -114,7 +115,7 @@ def greedy() -> None:
     print_header("Greedy on 1,024 classes, in times NumPy's argmax", "B, T", "logits", "log_probs")
     for items, frames in ((1, 1000), (32, 1000)):
         scores = peaked(items * frames)[0].reshape(items, frames, -1)
-        search = partial(ctckit.greedy, scores, threads=1)
+        search: Any = partial(ctckit.greedy, scores, threads=1)
         calls = [partial(scores.argmax, axis=2), search, partial(search, kind="log_probs")]
         numpy, *ours = fastest(dict(enumerate(calls)), rounds=10).values()
         print_row(f"{items}, {frames}", *(f"{seconds / numpy:.2f}" for seconds in ours))

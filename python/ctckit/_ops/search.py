@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from .._interop.batch import (
 )
 from .._interop.gpu import GpuArray
 from .._interop.record import Record
+from .._interop.shapes import Batch, OneItem, UnknownRank
 from .._pickles import Public
 from .status import Status
 
@@ -156,6 +157,37 @@ def _search(
     return found
 
 
+class _GreedyOptions(TypedDict, total=False):
+    blank: int
+    kind: Kind
+    time_major: bool
+    merge_repeats: bool
+    threads: int | None
+
+
+class _BeamOptions(_GreedyOptions, total=False):
+    beam_width: int
+    top_paths: int
+    beam_threshold: float
+    timestamps: bool
+
+
+@overload
+def greedy(
+    scores: UnknownRank, input_lengths: Any = None, **options: Unpack[_GreedyOptions]
+) -> Hypothesis | list[Hypothesis]: ...
+@overload
+def greedy(
+    scores: OneItem, input_lengths: Any = None, **options: Unpack[_GreedyOptions]
+) -> Hypothesis: ...
+@overload
+def greedy(
+    scores: Batch, input_lengths: Any = None, **options: Unpack[_GreedyOptions]
+) -> list[Hypothesis]: ...
+@overload
+def greedy(
+    scores: object, input_lengths: Any = None, **options: Unpack[_GreedyOptions]
+) -> Hypothesis | list[Hypothesis]: ...
 def greedy(
     scores: Any,
     input_lengths: Any = None,
@@ -165,11 +197,28 @@ def greedy(
     time_major: bool = False,
     merge_repeats: bool = True,
     threads: int | None = None,
-) -> Any:
-    """Take each frame's best class, the lowest on a tie. The score is that one path's.
+) -> Hypothesis | list[Hypothesis]:
+    """Take each frame's best class, the lowest on a tie, and drop repeats and blanks.
 
-    Returns a list with a `Hypothesis` for each item, or for [T,C] scores that one `Hypothesis`.
-    The arguments are as in `beam_search`.
+    Args:
+        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C]; any floating type.
+        input_lengths: [B]: the frames of each item. Those past it are never read.
+        blank: The blank's class. Negative counts from the end.
+        kind: "logits", "log_probs" or "probs". It changes scores and confidences, not labels.
+        time_major: Whether the first axis of `scores` is time.
+        merge_repeats: False for models in which every frame that is not blank emits a label.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        A list with a `Hypothesis` for each item, or for [T,C] scores that one `Hypothesis`. It has
+        spans and confidences, and its score is that of the one best path.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, or a bad number in a valid frame.
+
+    Example:
+        >>> greedy([[0.0, 9, 0], [0, 9, 0], [9, 0, 0], [0, 0, 9]]).labels.tolist()
+        [1, 2]
     """
     values = score_operand(scores)
     options = search_options(blank=blank, kind=kind, merge_repeats=merge_repeats, timestamps=True)
@@ -177,6 +226,22 @@ def greedy(
     return found[0][0] if values.ndim == 2 else [best for (best,) in found]
 
 
+@overload
+def beam_search(
+    scores: UnknownRank, input_lengths: Any = None, **options: Unpack[_BeamOptions]
+) -> list[Hypothesis] | list[list[Hypothesis]]: ...
+@overload
+def beam_search(
+    scores: OneItem, input_lengths: Any = None, **options: Unpack[_BeamOptions]
+) -> list[Hypothesis]: ...
+@overload
+def beam_search(
+    scores: Batch, input_lengths: Any = None, **options: Unpack[_BeamOptions]
+) -> list[list[Hypothesis]]: ...
+@overload
+def beam_search(
+    scores: object, input_lengths: Any = None, **options: Unpack[_BeamOptions]
+) -> list[Hypothesis] | list[list[Hypothesis]]: ...
 def beam_search(
     scores: Any,
     input_lengths: Any = None,
@@ -190,15 +255,17 @@ def beam_search(
     time_major: bool = False,
     merge_repeats: bool = True,
     threads: int | None = None,
-) -> list[Any]:
-    """Run an exact prefix beam search.
+) -> list[Hypothesis] | list[list[Hypothesis]]:
+    """Find the most probable labellings by an exact prefix beam search.
 
     Args:
-        scores, input_lengths, blank, kind, time_major, threads: As in `ctc_loss`.
+        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C]; any floating type.
+        input_lengths: [B]: the frames of each item. Those past it are never read.
         beam_width: The prefixes that are kept after each frame, up to 65,536, or on a GPU 256.
         top_paths: The most hypotheses to return, up to `beam_width`.
         beam_threshold: Also drop what is more than this many nats behind the frame's best.
         timestamps: Fill spans and confidences, from each hypothesis's best single path.
+        blank, kind, time_major, threads: As in `ctc_loss`.
         merge_repeats: False for models in which every frame that is not blank emits a label.
 
     Returns:
@@ -206,7 +273,15 @@ def beam_search(
         hypothesis of zero probability is never returned, so a list may be short or empty.
 
     Raises:
-        ValueError: For a bad argument, or a bad number in a valid frame.
+        ValueError, TypeError: For a bad argument, or a bad number in a valid frame.
+        MemoryError: If the beam cannot be allocated.
+
+    Example:
+        The best path is two blanks, but the paths that give label 1 add up to more.
+
+        >>> found = beam_search([[0.6, 0.4], [0.6, 0.4]], kind="probs", top_paths=2)
+        >>> [(it.labels.tolist(), round(math.exp(it.score), 2)) for it in found]
+        [([1], 0.64), ([], 0.36)]
     """
     values = score_operand(scores)
     options = search_options(

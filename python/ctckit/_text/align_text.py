@@ -113,7 +113,7 @@ def _time_wildcards(
                 tail += 1
             place(first - 1, found.spans[first - 1, 0], tail)
             start = max(start, tail)
-        best = greedy(scores[start:end], blank=blank, kind="log_probs")  # Any kind ranks alike.
+        best: Any = greedy(scores[start:end], blank=blank, kind="log_probs")  # Kinds rank alike.
         ranges = vocabulary._split(best.labels)[2]
         words = np.stack([best.spans[ranges[:, 0], 0], best.spans[ranges[:, 1] - 1, 1]], axis=1)
         letters = best.spans[best.labels != vocabulary._delimiter_among(scores.shape[1])]
