@@ -13,9 +13,9 @@ void ctck_count_entry(ctck_coverage *coverage, const ctck_ngram_model *model, ui
                       bool usable) {
     double probability = probability_of(model, word);
     *(usable ? &coverage->usable : &coverage->skipped) += probability;
-    if (!usable && probability > coverage->most && ctck_is_utf8(text_of_entry(model, word))) {
+    if (!usable && probability > coverage->most && ctck_is_utf8(text_of_word(model, word))) {
         coverage->most = probability;
-        coverage->example = text_of_entry(model, word);
+        coverage->example = text_of_word(model, word);
     }
 }
 
@@ -55,10 +55,10 @@ static ctck_status check_entries_are_words(const ctck_ngram_model *model) {
     int64_t by_length[4] = {0};
     bool has_space = false;
     for (uint32_t word = 0; word < ctck_ngram_summary_of(model)->words; word++) {
-        ctck_text text = text_of_entry(model, word);
+        ctck_text text = text_of_word(model, word);
         if (!strcmp(text.begin, "|") || !strcmp(text.begin, "<space>"))
             has_space = true;
-        else if (is_entry(model, word) && !is_empty(text))
+        else if (is_ordinary_word(model, word) && !is_empty(text))
             by_length[letters_in(text)]++;
     }
     int64_t letters = by_length[1], pairs = by_length[2], others = by_length[3];

@@ -2,28 +2,30 @@
 #pragma once
 
 #include "decoder/hotwords.h"
+#include "decoder/index.h"
 #include "decoder/parses.h"
-#include "decoder/token_model.h"
 
+/* Counts the decoders that share a part. */
+typedef struct ctck_owners ctck_owners;
+
+/* Decoders that share a part each hold a copy of its struct, whose arrays are the same. That spares
+ * the scorer a pointer to follow. */
 struct ctck_decoder {
     ctck_context context; /* For its allocator. */
-    const ctck_vocabulary *vocabulary;
-    ctck_label_limits limits;
-    ctck_weights weights;
-    /* A lexicon scores its own words, so it goes without `words`. */
-    bool has_words, has_tokens, has_lexicon, has_hotwords;
-    ctck_word_model words;
-    ctck_token_model tokens;
-    ctck_lexicon lexicon;
+    ctck_index index;
     ctck_hotwords hotwords;
+    ctck_owners *index_owners, *hotword_owners;
+    ctck_weights weights;
     ctck_scorer scorer;
 };
+
+static inline bool has_hotwords(const ctck_decoder *decoder) { return decoder->hotword_owners; }
 
 /* With a lexicon, its parses follow. */
 typedef struct {
     _Alignas(8) ctck_ngram_state context;
     ctck_word_state word;
-    ctck_hot_state hot;
+    ctck_hotword_state hot;
     ctck_cursor cursor;
 } ctck_decoder_state;
 
@@ -39,15 +41,15 @@ typedef struct {
     double lm;
     ctck_trace trace;
     ctck_parse parse; /* The last, with a lexicon. */
-} ctck_account;
+} ctck_findings;
 
 /* Advances `state`, and returns the label's bonus. */
-double ctck_account_for_label(const ctck_decoder *decoder, ctck_decoder_state *state, int32_t label,
-                              ctck_account *account);
+double ctck_rescore_label(const ctck_decoder *decoder, ctck_decoder_state *state, int32_t label,
+                          ctck_findings *findings);
 
 /* The bonus for ending, without CUT_SHORT_PENALTY. */
-double ctck_account_for_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
-                            ctck_account *account);
+double ctck_rescore_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
+                        ctck_findings *findings);
 
 /* A hypothesis that stops inside a lexicon's word ranks behind any that does not. */
 #define CUT_SHORT_PENALTY 65536.0

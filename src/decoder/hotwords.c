@@ -8,10 +8,10 @@
 /* With longer tokens than this, the search goes without a bound. */
 #define MOST_BOUNDED_SYMBOLS 64
 
-/* A weight is lent in even steps, and in small ones: each loosens the bound of the node before. */
+/* Credit grows in even steps, and in small ones: each loosens the bound of the node before. */
 #define LEAST_STEPS 8
 
-/* In a long list nearly any few letters begin some phrase, so nothing is lent for that many: none
+/* In a long list nearly any few letters begin some phrase, so that many earn no credit: none
  * with 100 phrases, and about three with 10,000. */
 static double common_letters(int64_t phrases) { return 0.7 * gain(log((double)phrases / 100)); }
 
@@ -20,7 +20,7 @@ static ctck_status descend(ctck_hotwords *hot, const ctck_context *context, int3
     int32_t depth = hot->nodes.items[*node].depth + 1;
     TRY(ctck_descend(&hot->trie, context, node, key));
     if (*node == hot->nodes.count)
-        TRY_APPEND(context, hot->nodes, (ctck_hot_node){.depth = depth});
+        TRY_APPEND(context, hot->nodes, (ctck_hotword_node){.depth = depth});
     return CTCK_OK;
 }
 
@@ -36,24 +36,24 @@ static ctck_status add_words(ctck_hotwords *hot, const ctck_speller *speller, in
 /* A phrase that is given twice keeps its first weight. */
 static ctck_status add_phrase(ctck_hotwords *hot, ctck_speller *speller, ctck_text phrase,
                               double weight, double common) {
-    int32_t node = HOT_START.word;
+    int32_t node = HOTWORD_START.word;
     for (ctck_text rest = phrase; !is_empty(rest);) {
         TRY(ctck_symbols_of_word(speller, ctck_without_outer_punctuation(ctck_take_field(&rest))));
         if (speller->stuck)
             return ctck_report_stuck(speller, "the hotword", phrase);
         TRY(add_words(hot, speller, &node));
     }
-    if (node == HOT_START.word)
+    if (node == HOTWORD_START.word)
         return FAIL(CTCK_ERROR_VALUE, "the hotword \"%.*s\" has no word in it", SHOWN(phrase));
     ctck_trie_node *links = hot->trie.nodes.items;
-    ctck_hot_node *nodes = hot->nodes.items;
+    ctck_hotword_node *nodes = hot->nodes.items;
     if (links[node].value != NO_VALUE)
         return CTCK_OK;
     links[node].value = 0;
     nodes[node].reward = weight;
     double step = weight / larger(nodes[node].depth - 1 - common, LEAST_STEPS);
     for (int32_t at = links[node].parent; at; at = links[at].parent)
-        nodes[at].lent = larger(nodes[at].lent, step * gain(nodes[at].depth - 1 - common));
+        nodes[at].credit = larger(nodes[at].credit, step * gain(nodes[at].depth - 1 - common));
     return CTCK_OK;
 }
 
@@ -70,30 +70,31 @@ static void order_by_depth(const ctck_hotwords *hot, int32_t *order, int32_t *st
 }
 
 static void link_fallbacks(ctck_hotwords *hot, const int32_t *order) {
-    ctck_hot_node *nodes = hot->nodes.items;
+    ctck_hotword_node *nodes = hot->nodes.items;
     for (int64_t i = 2; i < hot->nodes.count; i++) {
         ctck_trie_node link = hot->trie.nodes.items[order[i]];
-        ctck_hot_node *node = &nodes[order[i]];
-        node->fallback = next_hot_node(hot, nodes[link.parent].fallback, link.key);
+        ctck_hotword_node *node = &nodes[order[i]];
+        node->fallback = next_hotword_node(hot, nodes[link.parent].fallback, link.key);
         node->reward += nodes[node->fallback].reward;
-        node->most[0] = node->most[1] = node->lent = larger(node->lent, nodes[node->fallback].lent);
+        node->bound[0] = node->bound[1] = node->credit =
+            larger(node->credit, nodes[node->fallback].credit);
     }
 }
 
-/* Widens each node's `most` by one symbol, which leads to a child of it or of a fallback. */
-static void look_further(ctck_hotwords *hot, const int32_t *order, double *stepped, bool can_end) {
-    ctck_hot_node *nodes = hot->nodes.items;
+/* Widens each node's `bound` by one symbol, which leads to a child of it or of a fallback. */
+static void widen_bounds(ctck_hotwords *hot, const int32_t *order, double *stepped, bool can_end) {
+    ctck_hotword_node *nodes = hot->nodes.items;
     for (int64_t node = 0; node < hot->nodes.count; node++)
-        stepped[node] = nodes[0].most[can_end];
+        stepped[node] = nodes[0].bound[can_end];
     for (int64_t node = 1; node < hot->nodes.count; node++) {
         double *parent = &stepped[hot->trie.nodes.items[node].parent];
         if (can_end || hot->trie.nodes.items[node].key != ' ')
-            *parent = larger(*parent, nodes[node].reward + nodes[node].most[can_end]);
+            *parent = larger(*parent, nodes[node].reward + nodes[node].bound[can_end]);
     }
     for (int64_t i = 0; i < hot->nodes.count; i++) {
         int32_t node = order[i];
         stepped[node] = larger(stepped[node], stepped[nodes[node].fallback]);
-        nodes[node].most[can_end] = larger(nodes[node].most[can_end], stepped[node]);
+        nodes[node].bound[can_end] = larger(nodes[node].bound[can_end], stepped[node]);
     }
 }
 
@@ -109,9 +110,9 @@ static ctck_status complete(ctck_hotwords *hot, const ctck_context *context,
     link_fallbacks(hot, order);
     for (int can_end = 0; can_end < 2; can_end++) {
         if (limits->symbols > MOST_BOUNDED_SYMBOLS)
-            hot->nodes.items[0].most[can_end] = INFINITY;
+            hot->nodes.items[0].bound[can_end] = INFINITY;
         for (int64_t symbol = 0; symbol < min64(limits->symbols, MOST_BOUNDED_SYMBOLS); symbol++)
-            look_further(hot, order, stepped, can_end);
+            widen_bounds(hot, order, stepped, can_end);
     }
     ctck_release(context, stepped);
     return CTCK_OK;
@@ -121,7 +122,7 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
                                 const ctck_label_limits *limits, const char *const *phrases,
                                 const double *weights, int64_t count) {
     TRY(ctck_start_trie(&hot->trie, speller->context));
-    TRY_APPEND(speller->context, hot->nodes, (ctck_hot_node){0});
+    TRY_APPEND(speller->context, hot->nodes, (ctck_hotword_node){0});
     TRY(descend(hot, speller->context, &(int32_t){0}, ' '));
     for (int64_t i = 0; i < count; i++) {
         if (!phrases[i] || !ctck_is_utf8(ctck_text_of(phrases[i])))

@@ -1,7 +1,7 @@
 /* Hotwords, as an Aho-Corasick automaton over words without their outer punctuation.
  *
  * A phrase is a boundary, and then each word with a boundary after it, so only whole words match. A
- * begun match is lent a share of its weight, which it gives back if it fails.
+ * begun match gets partial credit, a share of its weight, which it gives back if it fails.
  */
 #pragma once
 
@@ -10,26 +10,26 @@
 
 typedef struct {
     double reward; /* Of the phrases that end here. */
-    double lent;   /* To the phrases that have come this far. */
-    /* No less than the rewards of one more label, plus what is then lent: if the label cannot end a
-     * word, and if it can. */
-    double most[2];
+    double credit; /* The partial credit of the phrases that have come this far. */
+    /* No less than the rewards of one more label, plus the credit after it: if the label cannot end
+     * a word, and if it can. */
+    double bound[2];
     int32_t fallback; /* The longest end of this string that is also a node. */
     int32_t depth;
-} ctck_hot_node;
+} ctck_hotword_node;
 
 typedef struct {
     ctck_trie trie;
-    LIST_OF(ctck_hot_node) nodes;
+    LIST_OF(ctck_hotword_node) nodes;
 } ctck_hotwords;
 
 typedef struct {
     int32_t word; /* The node of the last letter or boundary. */
-    int32_t
-        node; /* The same with the punctuation since, or NO_NODE before a word's first letter. */
-} ctck_hot_state;
+    /* The same with the punctuation since, or NO_NODE before a word's first letter. */
+    int32_t node;
+} ctck_hotword_state;
 
-#define HOT_START ((ctck_hot_state){1, NO_NODE})
+#define HOTWORD_START ((ctck_hotword_state){1, NO_NODE})
 
 /* `hot` starts zeroed, and is to be freed whatever happens.  `weights` may be null. */
 ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
@@ -37,7 +37,7 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
                                 const double *weights, int64_t count);
 void ctck_free_hotwords(ctck_hotwords *hot, const ctck_context *context);
 
-static inline int32_t next_hot_node(const ctck_hotwords *hot, int32_t node, uint32_t key) {
+static inline int32_t next_hotword_node(const ctck_hotwords *hot, int32_t node, uint32_t key) {
     for (;; node = hot->nodes.items[node].fallback) {
         int32_t child = trie_child(&hot->trie, node, key);
         if (child != NO_NODE || !node)
@@ -45,27 +45,28 @@ static inline int32_t next_hot_node(const ctck_hotwords *hot, int32_t node, uint
     }
 }
 
-static inline double lent_to(const ctck_hotwords *hot, ctck_hot_state state) {
-    return hot->nodes.items[state.word].lent;
+static inline double credit_of(const ctck_hotwords *hot, ctck_hotword_state state) {
+    return hot->nodes.items[state.word].credit;
 }
 
 /* The reward for one symbol. */
-static inline double step_hotwords(const ctck_hotwords *hot, ctck_hot_state *state,
+static inline double step_hotwords(const ctck_hotwords *hot, ctck_hotword_state *state,
                                    ctck_symbol symbol) {
     bool begun = state->node != NO_NODE;
     if (!begun && symbol & (BOUNDARY | PUNCTUATION))
         return 0;
     if (symbol & BOUNDARY) {
-        *state = (ctck_hot_state){next_hot_node(hot, state->word, ' '), NO_NODE};
+        *state = (ctck_hotword_state){next_hotword_node(hot, state->word, ' '), NO_NODE};
         return hot->nodes.items[state->word].reward;
     }
-    state->node = next_hot_node(hot, begun ? state->node : state->word, symbol & CODE);
+    state->node = next_hotword_node(hot, begun ? state->node : state->word, symbol & CODE);
     state->word = symbol & PUNCTUATION ? state->word : state->node;
     return 0;
 }
 
-static inline double bound_hotwords(const ctck_hotwords *hot, ctck_hot_state state, bool can_end) {
-    const ctck_hot_node *nodes = hot->nodes.items;
-    double inner = state.node == NO_NODE ? 0 : nodes[state.node].most[can_end];
-    return larger(nodes[state.word].most[can_end], inner) - lent_to(hot, state);
+static inline double bound_hotwords(const ctck_hotwords *hot, ctck_hotword_state state,
+                                    bool can_end) {
+    const ctck_hotword_node *nodes = hot->nodes.items;
+    double inner = state.node == NO_NODE ? 0 : nodes[state.node].bound[can_end];
+    return larger(nodes[state.word].bound[can_end], inner) - credit_of(hot, state);
 }

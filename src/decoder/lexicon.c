@@ -12,11 +12,11 @@ typedef struct {
     ctck_speller *speller;
     const ctck_context *context;
     const ctck_word_model *words;
-    const ctck_weights *weights;
+    const ctck_lm *lm;
     ctck_lexicon_file file;
     ctck_text skipped; /* The first word that could not be spelled. */
-    int64_t sound_lines, misshapen_lines;
-    ctck_lexicon_file first_misshapen;
+    int64_t good_lines, malformed_lines;
+    ctck_lexicon_file first_malformed;
 } builder;
 
 /* The line's word, as it is to be written. */
@@ -43,14 +43,14 @@ static ctck_term term_of_text(const builder *b, ctck_text word) {
     for (; !is_empty(word); characters++)
         node = next_in_word(b->words, node,
                             ctck_in_case_of(b->speller->vocabulary, ctck_take_character(&word)));
-    return term_at(b->words, b->weights, node, characters);
+    return term_at(b->words, b->lm, node, characters);
 }
 
 static ctck_term term_of_passage(const builder *b, ctck_passage word) {
     int32_t node = 0, characters = (int32_t)(word.end - word.begin);
     for (; word.begin < word.end; word.begin++)
         node = next_in_word(b->words, node, word.begin->symbol);
-    return term_at(b->words, b->weights, node, characters);
+    return term_at(b->words, b->lm, node, characters);
 }
 
 /* An entry of several words, as in Han, is one to a model that has it whole. */
@@ -63,8 +63,8 @@ static ctck_status add_terms(builder *b, bool respelled) {
     if (lexicon->terms.count == first + 1)
         return CTCK_OK;
     ctck_term whole = term_of_text(b, ctck_without_outer_punctuation(b->file.word));
-    bool known = whole.word != b->weights->unknown;
-    lexicon->reaches_further |= known;
+    bool known = whole.word != b->lm->unknown;
+    lexicon->spells_more_words |= known;
     if (known || (respelled && whole.characters)) {
         lexicon->terms.count = first;
         TRY_APPEND(b->context, lexicon->terms, whole);
@@ -109,10 +109,10 @@ static ctck_status add_line(builder *b) {
     bool respelled = b->file.spelled && !writes_itself(b);
     int32_t node;
     TRY(add_spelling(b, respelled, !respelled && !is_empty(core), &node));
-    if (!ctck_is_misshapen(&b->file, node, respelled))
-        b->sound_lines += node != 0;
-    else if (!b->misshapen_lines++)
-        b->first_misshapen = b->file;
+    if (!ctck_is_malformed(&b->file, node, respelled))
+        b->good_lines += node != 0;
+    else if (!b->malformed_lines++)
+        b->first_malformed = b->file;
     if (!node) {
         b->skipped = b->skipped.begin ? b->skipped : b->file.word;
         return CTCK_OK;
@@ -134,28 +134,29 @@ static ctck_status add_line(builder *b) {
     return CTCK_OK;
 }
 
-static double weigh_entry(const builder *b, const ctck_entry *entry, bool best) {
-    double score = 0;
-    for (int32_t term = entry->first_term; term < entry->end_term; term++)
-        score += weigh_alone(b->weights, b->lexicon->terms.items[term], best);
-    return score;
+static ctck_corner corner_of(const builder *b, const ctck_entry *entry,
+                             double (*score)(const ctck_lm *, uint32_t)) {
+    ctck_corner sum = {0};
+    for (int32_t i = entry->first_term; i < entry->end_term; i++) {
+        sum.nats += score(b->lm, b->lexicon->terms.items[i].word);
+        sum.penalties += penalties_for(b->lm, b->lexicon->terms.items[i]);
+    }
+    return sum;
 }
 
-/* The root gets the best of all entries. */
-static ctck_status look_ahead(builder *b) {
+static ctck_status find_look_aheads(builder *b) {
     ctck_lexicon *lexicon = b->lexicon;
+    ctck_hulls *hulls = &lexicon->look_aheads;
     const ctck_trie_node *nodes = lexicon->trie.nodes.items;
-    TRY(RESERVE(b->context, lexicon->ahead, lexicon->trie.nodes.count));
-    float *ahead = lexicon->ahead.items;
-    for (int64_t node = 0; node < lexicon->trie.nodes.count; node++)
-        ahead[node] = -INFINITY;
-    for (int64_t node = lexicon->trie.nodes.count - 1; node > 0; node--) {
+    TRY(ctck_start_hulls(hulls, b->context, lexicon->trie.nodes.count));
+    TRY_APPEND(b->context, lexicon->ceiling, (ctck_corner){0});
+    for (int32_t node = (int32_t)lexicon->trie.nodes.count - 1; node > 0; node--) {
         for (int32_t i = nodes[node].value; i != NO_VALUE; i = lexicon->entries.items[i].earlier) {
             const ctck_entry *entry = &lexicon->entries.items[i];
-            ahead[node] = (float)larger(ahead[node], weigh_entry(b, entry, false));
-            lexicon->most = larger(lexicon->most, larger(ahead[node], weigh_entry(b, entry, true)));
+            TRY(ctck_widen_hull(hulls, b->context, node, corner_of(b, entry, unigram_of)));
+            TRY(ctck_widen_hull(&lexicon->ceiling, b->context, 0, corner_of(b, entry, ceiling_of)));
         }
-        ahead[nodes[node].parent] = (float)larger(ahead[nodes[node].parent], ahead[node]);
+        TRY(ctck_widen_hull(hulls, b->context, nodes[node].parent, hulls->items[node]));
     }
     return CTCK_OK;
 }
@@ -170,10 +171,10 @@ static ctck_status build(builder *b, ctck_text text) {
         TRY(add_line(b));
         TRY(ctck_read_lexicon_line(&b->file));
     }
-    if (b->misshapen_lines > b->sound_lines)
-        return ctck_refuse_lexicon_line(&b->first_misshapen);
+    if (b->malformed_lines > b->good_lines)
+        return ctck_refuse_lexicon_line(&b->first_malformed);
     if (b->lexicon->entries.count)
-        return look_ahead(b);
+        return find_look_aheads(b);
     if (!b->skipped.begin)
         return FAIL(CTCK_ERROR_VALUE, "lexicon has no words");
     return FAIL(CTCK_ERROR_VALUE,
@@ -182,8 +183,8 @@ static ctck_status build(builder *b, ctck_text text) {
 }
 
 ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, ctck_speller *speller, ctck_text file,
-                               const ctck_word_model *words, const ctck_weights *weights) {
-    builder b = {lexicon, speller, speller->context, words, .weights = weights};
+                               const ctck_word_model *words, const ctck_lm *lm) {
+    builder b = {lexicon, speller, speller->context, words, .lm = lm};
     ctck_status status = build(&b, file);
     ctck_free_trie(&b.file.tokens, b.context);
     return status;
@@ -194,5 +195,6 @@ void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context) {
     ctck_release(context, lexicon->entries.items);
     ctck_release(context, lexicon->terms.items);
     ctck_release(context, lexicon->symbols.items);
-    ctck_release(context, lexicon->ahead.items);
+    ctck_release(context, lexicon->look_aheads.items);
+    ctck_release(context, lexicon->ceiling.items);
 }

@@ -1,6 +1,7 @@
 /* The words that a decoder may write, as a trie of their spellings. */
 #pragma once
 
+#include "decoder/hulls.h"
 #include "decoder/word_model.h"
 
 typedef struct {
@@ -14,15 +15,16 @@ typedef struct {
     LIST_OF(ctck_entry) entries;
     LIST_OF(ctck_term) terms;
     LIST_OF(ctck_symbol) symbols;
-    LIST_OF(float) ahead; /* By node: the best entry's score without a context. */
-    double most;          /* No less than any entry's score, without the word bonus. */
+    ctck_hulls look_aheads; /* By node: of the entries that start that way, without a context. */
+    ctck_hulls ceiling;     /* One: of 0, and of each entry in its best context. */
     int64_t most_parses;
     /* Spellings are of whole tokens, so that the phones N G are not NG. Otherwise they are of
      * characters, and match any segmentation. */
     bool by_tokens;
-    bool reaches_further; /* It leads to a word of the model that the tokens alone would not. */
+    bool spells_more_words; /* It spells a word of the model that the tokens alone could not. */
 } ctck_lexicon;
 
+/* Its text is not what its tokens write, as where they are phones. */
 static inline bool is_respelled(const ctck_entry *entry) {
     return entry->first_symbol < entry->end_symbol;
 }
@@ -39,5 +41,5 @@ static inline bool may_be_outer(const ctck_lexicon *lexicon, ctck_symbol symbol)
 /* `lexicon` starts zeroed, and is to be freed whatever happens. `words` is null unless there is a
  * model over words. */
 ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, ctck_speller *speller, ctck_text file,
-                               const ctck_word_model *words, const ctck_weights *weights);
+                               const ctck_word_model *words, const ctck_lm *lm);
 void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context);

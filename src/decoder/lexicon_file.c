@@ -88,7 +88,7 @@ static ctck_status read_spelling(ctck_lexicon_file *file, ctck_text line) {
     return CTCK_OK;
 }
 
-bool ctck_is_misshapen(const ctck_lexicon_file *file, bool usable, bool respelled) {
+bool ctck_is_malformed(const ctck_lexicon_file *file, bool usable, bool respelled) {
     if (!is_empty(file->stray))
         return !usable || class_of(file, file->word, true) != NO_VALUE;
     ctck_text core = ctck_without_outer_punctuation(file->word);

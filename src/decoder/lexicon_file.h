@@ -26,7 +26,7 @@ ctck_status ctck_read_lexicon_line(ctck_lexicon_file *file);
 
 /* Whether the line seems to be laid out otherwise: with commas, with the word last, or in other
  * tokens. `usable` tells whether its word could be spelled. */
-bool ctck_is_misshapen(const ctck_lexicon_file *file, bool usable, bool respelled);
+bool ctck_is_malformed(const ctck_lexicon_file *file, bool usable, bool respelled);
 
 /* Fails with a message about such a line. */
 ctck_status ctck_refuse_lexicon_line(const ctck_lexicon_file *file);

@@ -9,11 +9,11 @@ static void offer(ctck_parse *best, ctck_parse parse) {
 
 /* Takes the entry at the parse's node: one that the model has, then its favourite, then the
  * first. */
-static ctck_parse take_entry(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                             const ctck_parse *parse, ctck_trace *trace) {
+static ctck_parse choose_entry(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                               const ctck_parse *parse, ctck_trace *trace) {
     ctck_parse best = NO_PARSE;
-    ctck_taken taken = {NO_VALUE, parse->begin, trace ? trace->position : 0, parse->history,
-                        -INFINITY};
+    ctck_chosen_entry chosen = {NO_VALUE, parse->begin, trace ? trace->position : 0, parse->history,
+                                -INFINITY};
     bool best_known = false;
     for (int32_t i = trie_value(&lexicon->trie, parse->node); i != NO_VALUE;
          i = lexicon->entries.items[i].earlier) {
@@ -23,19 +23,19 @@ static ctck_parse take_entry(const ctck_lexicon *lexicon, const ctck_weights *we
         bool known = true;
         after.score += weights->word_bonus * (is_respelled(entry) ? 1 : parse->begun);
         for (int32_t term = entry->first_term; term < entry->end_term; term++) {
-            after.score += charge(weights, &after.context, lexicon->terms.items[term], &lm);
-            known &= lexicon->terms.items[term].word != weights->unknown;
+            after.score += score_term(weights, &after.context, lexicon->terms.items[term], &lm);
+            known &= lexicon->terms.items[term].word != weights->lm.unknown;
         }
-        if (known > best_known || (known == best_known && lm >= taken.lm)) {
+        if (known > best_known || (known == best_known && lm >= chosen.lm)) {
             best = after;
             best_known = known;
-            taken.entry = i;
-            taken.lm = lm;
+            chosen.entry = i;
+            chosen.lm = lm;
         }
     }
-    if (trace && taken.entry != NO_VALUE) {
-        trace->taken.items[trace->taken.count++] = taken;
-        best.history = (int32_t)trace->taken.count;
+    if (trace && chosen.entry != NO_VALUE) {
+        trace->chosen.items[trace->chosen.count++] = chosen;
+        best.history = (int32_t)trace->chosen.count;
     }
     return best;
 }
@@ -44,7 +44,7 @@ static ctck_parse take_entry(const ctck_lexicon *lexicon, const ctck_weights *we
 static ctck_parse end_word(const ctck_lexicon *lexicon, const ctck_weights *weights,
                            ctck_parse parse, ctck_trace *trace) {
     if (parse.node > 0)
-        return take_entry(lexicon, weights, &parse, trace);
+        return choose_entry(lexicon, weights, &parse, trace);
     parse.score += weights->word_bonus * parse.begun;
     parse.node = parse.begun = 0;
     return parse;
@@ -93,15 +93,16 @@ void ctck_step_parses(const ctck_lexicon *lexicon, const ctck_weights *weights, 
 }
 
 static double look_ahead(const ctck_lexicon *lexicon, const ctck_weights *weights, int32_t node) {
-    return lexicon->ahead.items[node] + weights->word_bonus;
+    return (float)best_in_hull(&lexicon->look_aheads, node, weights) + weights->word_bonus;
 }
 
-double ctck_settle_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+double ctck_rebase_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
                           ctck_parses *parses) {
     double best = -INFINITY;
     for (int64_t i = 0; i < parses->count; i++) {
-        const ctck_parse *r = &parses->items[i];
-        best = larger(best, r->score + (r->node > 0 ? look_ahead(lexicon, weights, r->node) : 0));
+        const ctck_parse *parse = &parses->items[i];
+        best = larger(best, parse->score +
+                                (parse->node > 0 ? look_ahead(lexicon, weights, parse->node) : 0));
     }
     for (int64_t i = 0; i < parses->count; i++)
         parses->items[i].score -= best;
@@ -112,18 +113,18 @@ double ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weight
                          const ctck_label_limits *limits, const ctck_parses *parses, bool can_end) {
     double bound = -INFINITY;
     for (int64_t i = 0; i < parses->count; i++) {
-        const ctck_parse *r = &parses->items[i];
-        double most = r->node > 0 ? -INFINITY : 0;
-        if (r->node >= 0)
-            most = larger(most, look_ahead(lexicon, weights, r->node));
+        const ctck_parse *parse = &parses->items[i];
+        double most = parse->node > 0 ? -INFINITY : 0;
+        if (parse->node >= 0)
+            most = larger(most, look_ahead(lexicon, weights, parse->node));
         /* Any label may end an entry, as punctuation does. */
         if (limits->symbols > 1) {
-            most = lexicon->most * (double)(limits->symbols + 1) +
-                   gain(weights->word_bonus) * (double)(r->begun + limits->words);
-        } else if (can_end || r->node > 0) {
-            most = larger(most, end_word(lexicon, weights, *r, NULL).score - r->score);
+            most = weights->most_entry * (double)(limits->symbols + 1) +
+                   gain(weights->word_bonus) * (double)(parse->begun + limits->words);
+        } else if (can_end || parse->node > 0) {
+            most = larger(most, end_word(lexicon, weights, *parse, NULL).score - parse->score);
         }
-        bound = larger(bound, r->score + most);
+        bound = larger(bound, parse->score + most);
     }
     return bound;
 }

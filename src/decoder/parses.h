@@ -34,16 +34,16 @@ typedef struct {
     ctck_parse items[];
 } ctck_parses;
 
-/* An entry that a parse took, for the symbols from `begin` to `end`. */
+/* An entry that a parse chose, for the symbols from `begin` to `end`. */
 typedef struct {
     int32_t entry, begin, end, history;
     double lm;
-} ctck_taken;
+} ctck_chosen_entry;
 
-/* For going over a finished labelling. `taken` has room for one for each parse at each symbol. */
+/* For going over a finished labelling. `chosen` has room for one for each parse at each symbol. */
 typedef struct {
     int32_t position;
-    LIST_OF(ctck_taken) taken;
+    LIST_OF(ctck_chosen_entry) chosen;
 } ctck_trace;
 
 /* `trace` may be null. */
@@ -51,7 +51,7 @@ void ctck_step_parses(const ctck_lexicon *lexicon, const ctck_weights *weights, 
                       ctck_symbol symbol, ctck_trace *trace);
 
 /* Returns the best parse's score with its look-ahead, or -inf, and takes that from each. */
-double ctck_settle_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+double ctck_rebase_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
                           ctck_parses *parses);
 
 /* No less than what that returns after one more label that can end a word, or that cannot. */

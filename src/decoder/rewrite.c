@@ -17,19 +17,19 @@ static ctck_status add_symbol(const ctck_context *context, symbol_list *to,
 }
 
 /* `next` is the first entry, and each one's `history` now leads to the one after. */
-static ctck_status rewrite(const ctck_lexicon *lexicon, const ctck_taken *taken, int32_t next,
-                           const ctck_speller *speller, symbol_list *to) {
+static ctck_status rewrite(const ctck_lexicon *lexicon, const ctck_chosen_entry *chosen,
+                           int32_t next, const ctck_speller *speller, symbol_list *to) {
     const ctck_placed_symbol *symbols = speller->symbols.items;
     bool apart = false;
     for (int32_t at = 0; at < speller->symbols.count;) {
-        if (!next || at < taken[next - 1].begin) {
+        if (!next || at < chosen[next - 1].begin) {
             TRY(add_symbol(speller->context, to, symbols[at], apart));
             apart &= (symbols[at++].symbol & BOUNDARY) != 0;
             continue;
         }
-        const ctck_entry *entry = &lexicon->entries.items[taken[next - 1].entry];
-        int32_t end = taken[next - 1].end;
-        next = taken[next - 1].history;
+        const ctck_entry *entry = &lexicon->entries.items[chosen[next - 1].entry];
+        int32_t end = chosen[next - 1].end;
+        next = chosen[next - 1].history;
         if (!is_respelled(entry))
             continue;
         while (symbols[end - 1].symbol & BOUNDARY)
@@ -55,15 +55,15 @@ ctck_status ctck_rewrite_symbols(const ctck_lexicon *lexicon, const ctck_parse *
     }
     int32_t next = 0;
     for (int32_t at = parse->history; at;) {
-        ctck_taken *taken = &trace->taken.items[at - 1];
-        int32_t earlier = taken->history;
-        *lm += taken->lm;
-        taken->history = next;
+        ctck_chosen_entry *chosen = &trace->chosen.items[at - 1];
+        int32_t earlier = chosen->history;
+        *lm += chosen->lm;
+        chosen->history = next;
         next = at;
         at = earlier;
     }
     symbol_list symbols = {0};
-    ctck_status status = rewrite(lexicon, trace->taken.items, next, speller, &symbols);
+    ctck_status status = rewrite(lexicon, trace->chosen.items, next, speller, &symbols);
     ctck_release(speller->context, speller->symbols.items);
     speller->symbols.items = symbols.items;
     speller->symbols.count = symbols.count;

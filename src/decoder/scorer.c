@@ -12,10 +12,10 @@
 static void start(void *user, void *memory) {
     const ctck_decoder *d = user;
     ctck_decoder_state *state = memory;
-    *state = (ctck_decoder_state){.hot = HOT_START};
-    if (d->weights.model)
-        state->context = ctck_ngram_summary_of(d->weights.model)->start;
-    if (d->has_lexicon) {
+    *state = (ctck_decoder_state){.hot = HOTWORD_START};
+    if (d->weights.lm.model)
+        state->context = ctck_ngram_summary_of(d->weights.lm.model)->start;
+    if (d->index.has_lexicon) {
         parses_of(state)->count = 1;
         parses_of(state)->items[0] = (ctck_parse){.context = state->context};
     }
@@ -24,54 +24,55 @@ static void start(void *user, void *memory) {
 /* The bonus for one symbol, but for a lexicon's part. */
 INLINE double step(const ctck_decoder *d, ctck_decoder_state *state, ctck_symbol symbol,
                    double *lm) {
-    double bonus = symbol & BEGINS && !d->has_lexicon ? d->weights.word_bonus : 0;
-    if (d->has_words)
-        bonus += step_word(&d->words, &d->weights, &state->word, &state->context, symbol, lm);
-    if (d->has_hotwords)
+    double bonus = symbol & BEGINS && !d->index.has_lexicon ? d->weights.word_bonus : 0;
+    if (d->index.has_words)
+        bonus += step_word(&d->index.words, &d->weights, &state->word, &state->context, symbol, lm);
+    if (has_hotwords(d))
         bonus += step_hotwords(&d->hotwords, &state->hot, symbol);
     return bonus;
 }
 
-INLINE double lent(const ctck_decoder *d, const ctck_decoder_state *state) {
-    return d->has_hotwords ? lent_to(&d->hotwords, state->hot) : 0;
+INLINE double credit(const ctck_decoder *d, const ctck_decoder_state *state) {
+    return has_hotwords(d) ? credit_of(&d->hotwords, state->hot) : 0;
 }
 
 INLINE double advance(const ctck_decoder *d, ctck_decoder_state *state, int32_t label, double *lm,
                       ctck_trace *trace) {
-    double bonus = -lent(d, state);
-    for (ctck_symbols token = symbols_of(d->vocabulary, label); token.begin < token.end;
+    double bonus = -credit(d, state);
+    for (ctck_symbols token = symbols_of(d->index.vocabulary, label); token.begin < token.end;
          token.begin++) {
         ctck_symbol symbols[MOST_SYMBOLS];
         for (int i = 0, count = read_symbol(&state->cursor, *token.begin, symbols); i < count;
              i++) {
             bonus += step(d, state, symbols[i], lm);
-            if (d->has_lexicon)
-                ctck_step_parses(&d->lexicon, &d->weights, parses_of(state), symbols[i], trace);
+            if (d->index.has_lexicon)
+                ctck_step_parses(&d->index.lexicon, &d->weights, parses_of(state), symbols[i],
+                                 trace);
             if (trace)
                 trace->position++;
         }
     }
-    if (d->has_tokens && d->tokens.terms.items[label].word != NOT_SEEN)
-        bonus += charge(&d->weights, &state->context, d->tokens.terms.items[label], lm);
-    if (d->has_lexicon)
-        bonus += ctck_settle_parses(&d->lexicon, &d->weights, parses_of(state));
-    return bonus + lent(d, state);
+    if (d->index.has_tokens && d->index.tokens.terms.items[label].word != NOT_SEEN)
+        bonus += score_term(&d->weights, &state->context, d->index.tokens.terms.items[label], lm);
+    if (d->index.has_lexicon)
+        bonus += ctck_rebase_parses(&d->index.lexicon, &d->weights, parses_of(state));
+    return bonus + credit(d, state);
 }
 
-double ctck_account_for_label(const ctck_decoder *decoder, ctck_decoder_state *state, int32_t label,
-                              ctck_account *account) {
-    double lm = account->lm, bonus = advance(decoder, state, label, &lm, &account->trace);
-    account->lm = lm;
+double ctck_rescore_label(const ctck_decoder *decoder, ctck_decoder_state *state, int32_t label,
+                          ctck_findings *findings) {
+    double lm = findings->lm, bonus = advance(decoder, state, label, &lm, &findings->trace);
+    findings->lm = lm;
     return bonus;
 }
 
 static double extend(void *user, const void *memory, int32_t label, void *next) {
     const ctck_decoder *d = user;
     const ctck_decoder_state *state = memory;
-    if (label >= d->vocabulary->classes)
+    if (label >= d->index.vocabulary->classes)
         return -INFINITY;
     *(ctck_decoder_state *)next = *state;
-    if (d->has_lexicon)
+    if (d->index.has_lexicon)
         memcpy(parses_of(next), parses_of(state),
                sizeof(ctck_parses) + (size_t)parses_of(state)->count * sizeof(ctck_parse));
     return advance(d, next, label, &(double){0}, NULL);
@@ -81,25 +82,25 @@ static double end(const ctck_decoder *d, const ctck_decoder_state *before, doubl
                   ctck_trace *trace, ctck_parse *parse) {
     ctck_decoder_state state = *before;
     ctck_symbol symbols[MOST_SYMBOLS];
-    double bonus = -lent(d, &state);
+    double bonus = -credit(d, &state);
     for (int i = 0, count = read_symbol(&state.cursor, LAST_SYMBOL, symbols); i < count; i++)
         bonus += step(d, &state, symbols[i], lm);
-    if (d->has_lexicon) {
-        *parse = ctck_last_parse(&d->lexicon, &d->weights, parses_of(before), trace);
+    if (d->index.has_lexicon) {
+        *parse = ctck_last_parse(&d->index.lexicon, &d->weights, parses_of(before), trace);
         /* Half a character is in no word. */
         bonus += before->cursor.count ? -INFINITY : parse->score;
-        state.context = d->has_tokens ? state.context : parse->context;
+        state.context = d->index.has_tokens ? state.context : parse->context;
     }
-    if (d->weights.model) {
-        ctck_term term = {ctck_ngram_summary_of(d->weights.model)->end, 0};
-        bonus += charge(&d->weights, &state.context, term, lm);
+    if (d->weights.lm.model) {
+        ctck_term term = {ctck_ngram_summary_of(d->weights.lm.model)->end, 0};
+        bonus += score_term(&d->weights, &state.context, term, lm);
     }
     return bonus;
 }
 
-double ctck_account_for_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
-                            ctck_account *account) {
-    return end(decoder, state, &account->lm, &account->trace, &account->parse);
+double ctck_rescore_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
+                        ctck_findings *findings) {
+    return end(decoder, state, &findings->lm, &findings->trace, &findings->parse);
 }
 
 static double finish(void *user, const void *state) {
@@ -111,15 +112,16 @@ static double finish(void *user, const void *state) {
 INLINE double bound_for(const ctck_decoder *d, const ctck_decoder_state *state, bool can_end) {
     if (state->cursor.count)
         return INFINITY;
-    double most = d->tokens.bound;
-    if (d->has_lexicon)
-        most += ctck_bound_parses(&d->lexicon, &d->weights, &d->limits, parses_of(state), can_end);
-    else if (state->cursor.after != IN_WORD || (can_end && d->limits.begins_within))
-        most += gain(d->weights.word_bonus) * (double)d->limits.words;
-    if (d->has_words)
-        most += ctck_bound_word(&d->words, &d->weights, &d->limits, &state->word, state->context,
-                                can_end);
-    if (d->has_hotwords)
+    double most = d->weights.most_token;
+    if (d->index.has_lexicon)
+        most += ctck_bound_parses(&d->index.lexicon, &d->weights, &d->index.limits,
+                                  parses_of(state), can_end);
+    else if (state->cursor.after != IN_WORD || (can_end && d->index.limits.begins_within))
+        most += gain(d->weights.word_bonus) * (double)d->index.limits.words;
+    if (d->index.has_words)
+        most += ctck_bound_word(&d->index.words, &d->weights, &d->index.limits, &state->word,
+                                state->context, can_end);
+    if (has_hotwords(d))
         most += bound_hotwords(&d->hotwords, state->hot, can_end);
     return most;
 }
@@ -128,14 +130,14 @@ static double bound(void *user, const void *state) { return bound_for(user, stat
 static double bound_apart(void *user, const void *state) { return bound_for(user, state, true); }
 
 static int is_apart(void *user, int32_t label) {
-    const ctck_vocabulary *vocabulary = ((const ctck_decoder *)user)->vocabulary;
+    const ctck_vocabulary *vocabulary = ((const ctck_decoder *)user)->index.vocabulary;
     return label < vocabulary->classes && can_end_word(vocabulary, label);
 }
 
 ctck_scorer ctck_scorer_for(ctck_decoder *decoder) {
     size_t bytes = sizeof(ctck_decoder_state);
-    if (decoder->has_lexicon)
-        bytes += sizeof(ctck_parses) + decoder->lexicon.most_parses * sizeof(ctck_parse);
+    if (decoder->index.has_lexicon)
+        bytes += sizeof(ctck_parses) + decoder->index.lexicon.most_parses * sizeof(ctck_parse);
     return (ctck_scorer){.size = sizeof(ctck_scorer),
                          .user = decoder,
                          .state_bytes = bytes,

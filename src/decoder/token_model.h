@@ -1,15 +1,16 @@
 /* A language model over the tokens themselves. */
 #pragma once
 
-#include "decoder/weights.h"
+#include "decoder/hulls.h"
 
 #define NOT_SEEN UINT32_MAX
 
 typedef struct {
     LIST_OF(ctck_term) terms; /* By class. The word is NOT_SEEN where the model skips the token. */
-    double bound;
+    ctck_hulls ceiling;       /* One: of 0, and of each token in its best context. */
 } ctck_token_model;
 
-/* `tokens` starts zeroed. Its `terms` are to be released, whatever happens. */
+/* `tokens` starts zeroed. It is to be freed whatever happens. */
 ctck_status ctck_build_token_model(ctck_token_model *tokens, const ctck_context *context,
-                                   const ctck_vocabulary *vocabulary, const ctck_weights *weights);
+                                   const ctck_vocabulary *vocabulary, const ctck_lm *lm);
+void ctck_free_token_model(ctck_token_model *tokens, const ctck_context *context);

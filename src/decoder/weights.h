@@ -8,10 +8,19 @@
 #define LEAST_UNKNOWN_LOG10 (-7.0)
 #define MAX_WEIGHT 1e6
 
+/* A language model, as a decoder reads it. */
 typedef struct {
-    const ctck_ngram_model *model; /* Or null, and then all the rest is 0. */
+    const ctck_ngram_model *model; /* Or null. */
     uint32_t unknown;
+} ctck_lm;
+
+/* All 0 without a model. */
+typedef struct {
+    ctck_lm lm;
     double lm_weight, word_bonus, unknown_penalty;
+    /* Upper bounds on weighted scores in any context, without the word bonus: of any word and of an
+     * unknown one, both without the penalty, of a lexicon's entry, and of a token. */
+    double most_word, most_unknown, most_entry, most_token;
 } ctck_weights;
 
 /* A word or a token as the model sees it. */
@@ -20,39 +29,46 @@ typedef struct {
     int32_t characters;
 } ctck_term;
 
-/* The natural log of the term's probability after `state`, which it advances. */
-static inline double take_term(const ctck_weights *w, ctck_ngram_state *state, ctck_term term) {
-    double score = ctck_ngram_step(w->model, *state, term.word, state);
-    return NATS_PER_LOG10 * (term.word == w->unknown ? larger(score, LEAST_UNKNOWN_LOG10) : score);
+static inline double in_nats(const ctck_lm *lm, uint32_t word, double log10) {
+    return NATS_PER_LOG10 * (word == lm->unknown ? larger(log10, LEAST_UNKNOWN_LOG10) : log10);
 }
 
-static inline double weigh(const ctck_weights *w, ctck_term term, double lm) {
-    return w->lm_weight * lm + (term.word == w->unknown ? w->unknown_penalty * term.characters : 0);
+/* How many times the term pays the unknown penalty. */
+static inline int32_t penalties_for(const ctck_lm *lm, ctck_term term) {
+    return term.word == lm->unknown ? term.characters : 0;
 }
 
-/* Takes and weighs the term, and adds its unweighted score to `lm`. */
-static inline double charge(const ctck_weights *w, ctck_ngram_state *state, ctck_term term,
-                            double *lm) {
-    double score = take_term(w, state, term);
-    *lm += score;
-    return weigh(w, term, score);
+static inline double weigh(const ctck_weights *w, double nats, int32_t penalties) {
+    return w->lm_weight * nats + w->unknown_penalty * penalties;
 }
 
-/* Weighed without a context, or in the best one. */
-static inline double weigh_alone(const ctck_weights *w, ctck_term term, bool best) {
-    ctck_ngram_word word = ctck_ngram_word_at(w->model, term.word);
-    double score = best ? larger(word.ceiling, word.unigram) : word.unigram;
-    score = term.word == w->unknown ? larger(score, LEAST_UNKNOWN_LOG10) : score;
-    return weigh(w, term, NATS_PER_LOG10 * score);
+/* The term's weighted score after `context`, which it advances. The unweighted one is added to
+ * `lm`. */
+static inline double score_term(const ctck_weights *w, ctck_ngram_state *context, ctck_term term,
+                                double *lm) {
+    double log10 = ctck_ngram_step(w->lm.model, *context, term.word, context);
+    double nats = in_nats(&w->lm, term.word, log10);
+    *lm += nats;
+    return weigh(w, nats, penalties_for(&w->lm, term));
+}
+
+/* In nats: a word's score without a context, and the most that it can get in any. */
+static inline double unigram_of(const ctck_lm *lm, uint32_t word) {
+    return in_nats(lm, word, ctck_ngram_word_at(lm->model, word).unigram);
+}
+
+static inline double ceiling_of(const ctck_lm *lm, uint32_t word) {
+    ctck_ngram_word entry = ctck_ngram_word_at(lm->model, word);
+    return in_nats(lm, word, larger(entry.ceiling, entry.unigram));
 }
 
 /* Not <unk>, <s> or </s>. */
-static inline bool is_entry(const ctck_ngram_model *model, uint32_t word) {
+static inline bool is_ordinary_word(const ctck_ngram_model *model, uint32_t word) {
     const ctck_ngram_summary *summary = ctck_ngram_summary_of(model);
     return word != summary->unknown && word != summary->begin && word != summary->end;
 }
 
-static inline ctck_text text_of_entry(const ctck_ngram_model *model, uint32_t word) {
+static inline ctck_text text_of_word(const ctck_ngram_model *model, uint32_t word) {
     ctck_ngram_word entry = ctck_ngram_word_at(model, word);
     return (ctck_text){entry.text, entry.text + entry.length};
 }
