@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/arguments.h"
+#include "base/ascii.h"
 #include "base/sizes.h"
 #include "base/status.h"
 #include "text/unicode.h"
@@ -24,7 +24,7 @@ bool ctck_is_special(const char *token) {
     size_t length = strlen(token);
     bool special = false;
     for (size_t i = 0; token[0] == '[' && i < sizeof names / sizeof *names; i++)
-        special |= !strcasecmp(token, names[i]);
+        special |= !compare_ignoring_case(token, names[i]);
     for (size_t i = 1; token[0] == '<' && token[length - 1] == '>' && i < length; i++)
         special |= (unsigned)(token[i] | 32) - 'a' < 26;
     return special;
@@ -48,7 +48,7 @@ static ctck_status find_blank(ctck_roles *r) {
                     "a model from fairseq, and may be class 1 in another");
     r->blank = -1;
     for (size_t i = 0; r->blank < 0 && i < sizeof names / sizeof *names; i++)
-        r->blank = class_of(r, names[i], strcasecmp);
+        r->blank = class_of(r, names[i], compare_ignoring_case);
     if (r->blank < 0)
         return FAIL(CTCK_ERROR_VALUE, "blank is not given, and no token is <blank>, <blk>, "
                                       "[blank], empty, <eps>, <pad>, [PAD] or <ctc>");
@@ -80,7 +80,7 @@ static bool take_boundary(ctck_roles *r, const char *boundary) {
     }
     r->delimiter = class_of(r, boundary, strcmp);
     if (r->delimiter < 0 && !strcmp(boundary, " "))
-        r->delimiter = class_of(r, "<space>", strcasecmp);
+        r->delimiter = class_of(r, "<space>", compare_ignoring_case);
     r->boundaries = r->delimiter < 0 ? BY_TOKEN : BY_DELIMITER;
     return r->delimiter >= 0;
 }

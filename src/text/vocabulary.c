@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/arguments.h"
+#include "base/ascii.h"
 #include "base/context.h"
 #include "text/byte_level.h"
 
@@ -66,7 +66,7 @@ static ctck_status add_symbols(builder *b, int64_t class, const char *token) {
     int byte = ctck_byte_in(token);
     if (class == v->blank || class >= b->roles.first_numbered || !*token)
         return CTCK_OK;
-    if (!strcasecmp(token, "<space>") ||
+    if (!compare_ignoring_case(token, "<space>") ||
         (v->delimiter >= 0 && !strcmp(token, b->roles.tokens[v->delimiter]))) {
         TRY_APPEND(&v->context, v->symbols, SPACE | ' ');
     } else if (byte >= 0) {
