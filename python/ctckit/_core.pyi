@@ -43,14 +43,26 @@ def vocabulary_create(
 def vocabulary_decode(vocabulary: object, labels: tuple[Described], /) -> Written: ...
 def spell(vocabulary: object, text: str, starts_word: bool, /) -> bytearray: ...
 def stands_alone(character: str, /) -> bool: ...
+
+Timed = tuple[
+    str,
+    bytearray,
+    bytearray,
+    bytearray,
+    list[tuple[str, int, int, float]],
+    tuple[float, float, float],
+    int,
+]
+"""A `ctck_transcript` with times: text, labels, spans, confidences, words, scores and cut_short."""
+
 def decoder_create(
-    vocabulary: object,
+    vocabulary_or_decoder: object,
     options: Fields,
-    hotwords: tuple[str, ...],
-    hotword_weights: tuple[Described],
+    hotwords: tuple[str, ...] | None,
+    hotword_weights: Arrays,
     /,
 ) -> object: ...
 def decoder_scorer(decoder: object, /) -> object: ...
 def decoder_transcribe(
-    decoder: object, labels: tuple[Described], score: float, ended: bool, /
-) -> Written: ...
+    decoder: object, hypothesis: Arrays, score: float, ended: bool, /
+) -> Timed: ...

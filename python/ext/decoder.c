@@ -1,6 +1,7 @@
 /* Decoders, as capsules. */
 #include "functions.h"
 #include "ngram.h"
+#include "transcript.h"
 #include "vocabulary.h"
 
 #define DECODER "ctckit.decoder"
@@ -21,27 +22,32 @@ static int convert_decoder(PyObject *capsule, void *decoder) {
     return (*(ctck_decoder **)decoder = PyCapsule_GetPointer(capsule, DECODER)) != NULL;
 }
 
+/* Makes a decoder from a vocabulary, or derives it from a decoder. None keeps that one's hotwords.
+ */
 static PyObject *core_decoder_create(PyObject *module, PyObject *arguments) {
     (void)module;
     ctck_decoder_options options = CTCK_INIT(ctck_decoder_options);
     record given = RECORD(decoder_fields, &options);
-    ctck_vocabulary *vocabulary;
-    PyObject *phrases, *arrays;
-    if (!PyArg_ParseTuple(arguments, "O&O&OO", convert_vocabulary, &vocabulary, convert_record,
-                          &given, &phrases, &arrays))
+    ctck_vocabulary *vocabulary = NULL;
+    ctck_decoder *base = NULL;
+    PyObject *source, *phrases, *arrays;
+    if (!PyArg_ParseTuple(arguments, "OO&OO", &source, convert_record, &given, &phrases, &arrays) ||
+        !(PyCapsule_IsValid(source, DECODER) ? convert_decoder(source, &base)
+                                             : convert_vocabulary(source, &vocabulary)))
         return NULL;
     array_argument weights = {0};
     ctck_decoder *decoder = NULL;
-    const char **hotwords = strings_in(phrases);
-    int failed = !hotwords || !convert_arrays(arrays, &weights, 1);
+    const char **hotwords = phrases == Py_None ? NULL : strings_in(phrases);
+    int failed = (phrases != Py_None && !hotwords) || !convert_arrays(arrays, &weights, 1);
     if (!failed) {
         options.hotwords = hotwords;
-        options.hotword_count = PyTuple_Size(phrases);
+        options.hotword_count = hotwords ? PyTuple_Size(phrases) : 0;
         options.hotword_weights = weights.array.data;
         released_call call;
         begin_call(&call, 1);
-        failed =
-            end_call(&call, ctck_decoder_create(&call.context, &options, vocabulary, &decoder));
+        failed = end_call(
+            &call, base ? ctck_decoder_derive(&call.context, &options, base, &decoder)
+                        : ctck_decoder_create(&call.context, &options, vocabulary, &decoder));
     }
     PyMem_Free(hotwords);
     Py_XDECREF(finish_with(&weights, 1, failed));
@@ -61,20 +67,26 @@ static PyObject *core_decoder_scorer(PyObject *module, PyObject *capsule) {
     return scorer ? PyCapsule_New((void *)scorer, SCORER, NULL) : Py_NewRef(Py_None);
 }
 
+/* The arrays are a `Hypothesis`'s, which are packed and of one length. */
 static PyObject *core_decoder_transcribe(PyObject *module, PyObject *arguments) {
     (void)module;
-    array_argument labels = {0};
+    enum { LABELS, SPANS, CONFIDENCES, ARRAYS };
+    array_argument a[ARRAYS] = {0};
     ctck_decoder *decoder;
-    ctck_transcript *transcript;
+    ctck_transcript *t = NULL;
     PyObject *arrays;
     double score;
     int ended;
     int failed =
         !PyArg_ParseTuple(arguments, "O&Odp", convert_decoder, &decoder, &arrays, &score, &ended) ||
-        !convert_arrays(arrays, &labels, 1) ||
-        raise_for(ctck_decoder_transcribe(NULL, decoder, labels.given, score, ended, &transcript));
-    Py_XDECREF(finish_with(&labels, 1, failed));
-    return failed ? NULL : present(transcript);
+        !convert_arrays(arrays, a, ARRAYS) ||
+        raise_for(ctck_decoder_transcribe(NULL, decoder, a[LABELS].given, score, ended, &t)) ||
+        raise_for(ctck_transcript_set_times(t, a[SPANS].array.data, a[CONFIDENCES].array.data,
+                                            a[SPANS].array.shape[0]));
+    Py_XDECREF(finish_with(a, ARRAYS, failed));
+    if (failed)
+        ctck_transcript_destroy(t);
+    return failed ? NULL : present_transcript(t);
 }
 
 PyMethodDef decoder_functions[] = {

@@ -1,5 +1,6 @@
 /* Decoders, through the public interface. */
 #include <math.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "failures.h"
@@ -179,6 +180,44 @@ static void bounds_change_no_result(const setting *s, const ctck_decoder *decode
         CHECK(with.scores[path] == without.scores[path], "path %d", path);
 }
 
+static bool same_transcript(const ctck_transcript *a, const ctck_transcript *b) {
+    size_t words = (size_t)a->word_count;
+    return !strcmp(a->text, b->text) && a->score == b->score && a->word_count == b->word_count &&
+           !memcmp(a->word_spans, b->word_spans, words * sizeof *a->word_spans) &&
+           !memcmp(a->word_confidences, b->word_confidences, words * sizeof(double));
+}
+
+/* It comes from a decoder with the default weights and another hotword, in two steps. */
+static void a_derived_decoder_gives_the_same(const setting *s, const ctck_decoder *afresh) {
+    ctck_decoder_options other = s->options;
+    other.lm_weight = other.word_bonus = other.unknown_penalty = other.hotword_weights = NULL;
+    other.hotword_count = 1;
+    ctck_decoder_options hotwords = {sizeof hotwords, .hotwords = s->options.hotwords,
+                                     .hotword_count = s->options.hotword_count,
+                                     .hotword_weights = s->weights, .lm_weight = &s->lm_weight};
+    ctck_decoder_options weights = {sizeof weights, .word_bonus = &s->word_bonus,
+                                    .unknown_penalty = &s->unknown_penalty};
+    ctck_decoder *first, *second, *third;
+    CHECK_OK(ctck_decoder_create(NULL, &other, s->vocabulary, &first));
+    CHECK_OK(ctck_decoder_derive(NULL, &hotwords, first, &second));
+    CHECK_OK(ctck_decoder_derive(NULL, &weights, second, &third));
+    ctck_decoder_destroy(second);
+    ctck_decoder_destroy(first);
+
+    float logits[FRAMES * MOST_TOKENS];
+    for (int i = 0; i < FRAMES * s->classes; i++)
+        logits[i] = (float)(4 * random_normal());
+    ctck_array scores = ctck_array_2d(logits, CTCK_FLOAT32, FRAMES, s->classes);
+    ctck_search_options narrow = {sizeof narrow, .beam_width = WIDTH};
+    ctck_transcript *a, *b;
+    CHECK_OK(ctck_decoder_decode(NULL, &narrow, afresh, &scores, &a));
+    CHECK_OK(ctck_decoder_decode(NULL, &narrow, third, &scores, &b));
+    CHECK(same_transcript(a, b), "\"%s\" and \"%s\"", a->text, b->text);
+    ctck_transcript_destroy(a);
+    ctck_transcript_destroy(b);
+    ctck_decoder_destroy(third);
+}
+
 static void the_scorer_keeps_its_contract(const language *l, int parts) {
     setting s;
     ctck_decoder *decoder;
@@ -190,14 +229,18 @@ static void the_scorer_keeps_its_contract(const language *l, int parts) {
     for (int i = 0; i < 30; i++)
         walk(&s, decoder, state, next);
     bounds_change_no_result(&s, decoder);
+    a_derived_decoder_gives_the_same(&s, decoder);
     ctck_decoder_destroy(decoder);
     tear_down(&s);
 }
 
 static ctck_status use_everything(const ctck_context *context, const void *argument) {
     const setting *s = argument;
-    ctck_decoder *decoder = NULL;
-    ctck_transcript *scored = NULL;
+    ctck_decoder *decoder = NULL, *derived = NULL;
+    ctck_transcript *scored = NULL, *decoded = NULL;
+    ctck_decoder_options changes = {sizeof changes, .hotwords = languages[0].hotwords,
+                                    .hotword_count = 2};
+    ctck_array scores = ctck_array_2d((float[3 *MOST_TOKENS]){0}, CTCK_FLOAT32, 3, s->classes);
     int32_t labels[40];
     int64_t count = 0;
     CHECK_OK(ctck_vocabulary_encode(NULL, s->vocabulary, "A'B a'b a'b a'b a'b 'a a'b", labels, 40,
@@ -208,8 +251,14 @@ static ctck_status use_everything(const ctck_context *context, const void *argum
         status = ctck_decoder_transcribe(context, decoder, &array, 0, 1, &scored);
     if (status == CTCK_OK)
         CHECK(scored->word_count == 7, "%s", scored->text);
-    ctck_transcript_destroy(scored);
+    if (status == CTCK_OK)
+        status = ctck_decoder_derive(context, &changes, decoder, &derived);
     ctck_decoder_destroy(decoder);
+    if (status == CTCK_OK)
+        status = ctck_decoder_decode(context, NULL, derived, &scores, &decoded);
+    ctck_transcript_destroy(scored);
+    ctck_transcript_destroy(decoded);
+    ctck_decoder_destroy(derived);
     return status;
 }
 
@@ -278,6 +327,70 @@ static void lexicons_are_checked(void) {
     tear_down(&s);
 }
 
+static void one_call_gives_timed_words(void) {
+    setting s;
+    ctck_decoder *decoder;
+    ctck_transcript *t;
+    set_up(&s, &languages[0], 0);
+    s.options.lexicon = "ab\nb";
+    CHECK_OK(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder));
+    double p[6][6] = {{1}, {[2] = 0.5, [5] = 0.25}, {[3] = 1}, {[3] = 1}, {[1] = 1}, {[3] = 0.25}};
+    ctck_array scores = ctck_array_2d(p, CTCK_FLOAT64, 6, 6);
+    ctck_search_options options = {sizeof options, .kind = CTCK_PROBS};
+    CHECK_OK(ctck_decoder_decode(NULL, &options, decoder, &scores, &t));
+    const ctck_frame_span spans[] = {{1, 4}, {5, 6}};
+    CHECK(!strcmp(t->text, "ab b") && t->label_count == 4 && t->labels[2] == 1 &&
+              t->spans[1].start == 2 && !memcmp(t->word_spans, spans, sizeof spans) &&
+              fabs(t->word_confidences[0] - 0.75) + fabs(t->score - log(0.125)) < 1e-6,
+          "%s", t->text);
+    CHECK_REFUSED(ctck_transcript_set_times(t, (int64_t[2]){0}, p[0], 1), "has 4 labels");
+    ctck_transcript_destroy(t);
+
+    p[0][0] = 0;
+    CHECK_OK(ctck_decoder_decode(NULL, &options, decoder, &scores, &t));
+    CHECK(!*t->text && !t->word_count && t->score == -INFINITY, "%s", t->text);
+    ctck_transcript_destroy(t);
+    scores.shape[0] = 0;
+    CHECK_OK(ctck_decoder_decode(NULL, &options, decoder, &scores, &t));
+    CHECK(!*t->text && t->score == 0, "%s", t->text);
+    ctck_transcript_destroy(t);
+    scores.shape[1] = 5;
+    CHECK_REFUSED(ctck_decoder_decode(NULL, NULL, decoder, &scores, &t), "5 classes");
+    CHECK_REFUSED(ctck_decoder_derive(NULL, &s.options, decoder, &decoder), "can change only");
+    ctck_decoder_destroy(decoder);
+    tear_down(&s);
+}
+
+static void *derive_and_destroy(void *decoder) {
+    for (int i = 0; i < 1000; i++) {
+        ctck_decoder *next;
+        CHECK_OK(ctck_decoder_derive(NULL, NULL, decoder, &next));
+        ctck_decoder_destroy(decoder);
+        decoder = next;
+    }
+    ctck_decoder_destroy(decoder);
+    return NULL;
+}
+
+static void threads_share_the_parts(void) {
+    setting s;
+    set_up(&s, &languages[0], WORD_MODEL | HOTWORDS);
+    budget b = {-1, 0};
+    ctck_context context = {sizeof context, &b, .allocate = allocate_until_zero,
+                            .release = release_counted};
+    ctck_decoder *first, *second, *third;
+    CHECK_OK(ctck_decoder_create(&context, &s.options, s.vocabulary, &first));
+    CHECK_OK(ctck_decoder_derive(NULL, NULL, first, &second));
+    CHECK_OK(ctck_decoder_derive(NULL, NULL, first, &third));
+    ctck_decoder_destroy(first);
+    pthread_t thread;
+    CHECK(b.live && !pthread_create(&thread, NULL, derive_and_destroy, second), "no thread");
+    derive_and_destroy(third);
+    pthread_join(thread, NULL);
+    CHECK(!b.live, "%d blocks left", b.live);
+    tear_down(&s);
+}
+
 static void a_plain_decoder_has_no_scorer(void) {
     setting s;
     ctck_decoder *decoder;
@@ -298,6 +411,8 @@ int main(void) {
     }
     a_weight_of_zero_is_not_the_default();
     lexicons_are_checked();
+    one_call_gives_timed_words();
+    threads_share_the_parts();
     a_plain_decoder_has_no_scorer();
     return 0;
 }

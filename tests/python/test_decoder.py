@@ -254,7 +254,7 @@ def test_bad_scores():
     with pytest.raises(ValueError, match=r"item 1\b.*frame 0"):
         decoder.decode_batch([scores, scores * math.nan])
     with pytest.raises(ValueError, match="top_paths"):
-        decoder.decode_beams(scores, 101)
+        decoder.decode_beams(scores, 0)
     with pytest.warns(UserWarning, match="probabilities") as caught:
         decoder.decode(np.exp(scores))
     assert caught[0].filename == __file__
@@ -285,6 +285,16 @@ def test_batches_in_every_form(model):
         assert [facts(t) for t in decoder.decode_batch(*arguments, threads=2)] == expected
     assert decoder.decode_batch([]) == decoder.decode_batch(padded[:0]) == []
     assert len(Decoder(LETTERS, beam_width=3).decode_beams(items[0] / 10)) == 3
+
+
+def test_top_paths_gives_lists_and_may_pass_the_width():
+    decoder = Decoder(LETTERS, beam_width=5)
+    items = [spoken(LETTERS, text) / 10 for text in ("cat", "the cat sat")]
+    for paths in 1, 3, 9:
+        lists = decoder.decode_batch(items, top_paths=paths)
+        for item, found in zip(items, lists, strict=True):
+            assert len(found) == min(paths, 5)
+            assert list(map(facts, found)) == list(map(facts, decoder.decode_beams(item, paths)))
 
 
 def test_one_long_item_does_not_pad_a_list_of_short_ones():

@@ -18,7 +18,8 @@ from .._interop.arrays import Array
 from .._interop.batch import score_array
 from .._ops.plan import plan_ctc_loss
 from .._text.align_text import align_text, text_loss
-from .._text.decoder import Decoder, unpadded_length
+from .._text.batches import unpadded_length
+from .._text.decoder import Decoder
 from .._text.files import read_lines
 from .._text.formats import Format, format_transcript
 from .._text.transcript import Transcript
@@ -85,20 +86,23 @@ def _decoded(
     decoder: Decoder, items: list[_Item], top_paths: int, threads: int
 ) -> Iterator[tuple[_Item, Transcript]]:
     """If a group is refused, its items go one by one, up to the one at fault."""
-    together = None
-    if top_paths == 1:
-        with contextlib.suppress(ValueError, TypeError):
-            together = decoder.decode_batch([item.scores for item in items], threads=threads)
-    if together is not None:
-        yield from zip(items, together, strict=True)
-        return
-    for item in items:
-        with _naming(item.origin):
-            if top_paths == 1:
-                found = decoder.decode_batch([item.scores], threads=1)
-            else:
-                found = decoder.decode_beams(item.scores, top_paths)
-        yield from ((item, transcript) for transcript in found)
+
+    def each(group: list[_Item]) -> list[tuple[_Item, Transcript]]:
+        scores = [item.scores for item in group]
+        if top_paths == 1:
+            return list(zip(group, decoder.decode_batch(scores, threads=threads), strict=True))
+        lists = decoder.decode_batch(scores, top_paths=top_paths, threads=threads)
+        return [(item, one) for item, found in zip(group, lists, strict=True) for one in found]
+
+    try:
+        together = each(items)
+    except (ValueError, TypeError):
+        for item in items:
+            with _naming(item.origin):
+                alone = each([item])
+            yield from alone
+    else:
+        yield from together
 
 
 def _groups(files: Sequence[str], size: int) -> Iterator[list[_Item]]:

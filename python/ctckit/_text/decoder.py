@@ -1,116 +1,41 @@
 """From scores to words."""
 
-import contextlib
 import math
-import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal, NoReturn
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Generic, Never, NoReturn, Self, TypeVar, cast, overload
 
 import numpy as np
 
 from .. import _core
-from .._interop.arguments import Kind, real
-from .._interop.arrays import Array, describe, integers
+from .._interop.arguments import Kind, integer
+from .._interop.arrays import Array, describe
 from .._interop.batch import score_array
 from .._interop.record import check_version
-from .._ops.search import BeamStream, Hypothesis, _path_count, _search, search_options
+from .._ops.search import BeamStream, Hypothesis, _search
 from .._pickles import Public
-from .files import FilePath, read_lines
+from .batches import batches_of, lengths_of, numbered_as
+from .decoder_arguments import Arguments, LmUnit, checked, create, derive, search_of, shown
+from .files import FilePath
 from .ngram import NgramModel
-from .transcript import Transcript, timed_words
-from .vocabulary import Vocabulary, label_ranges, strings
+from .transcript import Transcript, transcript_from
+from .vocabulary import Vocabulary
 
 _FORMAT_VERSION = 1
-_LM_UNITS = ("word", "token")
-"""In the order of `ctck_lm_unit`."""
-_TOP_PATHS = 10
-_PADDING = -100
 _FRAMES_TO_JUDGE_THE_BLANK = 100
-_MOST_PADDED = 4
-"""The size of a list's items once they are stacked, over their own."""
+_T = TypeVar("_T")
 
 
-def unpadded_length(item: Array) -> int:
-    """Return the frames of [T,C] scores, less those at the end that Hugging Face pads with."""
-    if not item.size or item[-1, 0] != _PADDING:
-        return len(item)
-    return int(np.flatnonzero((item != _PADDING).any(axis=1)).max(initial=-1)) + 1
+class _Argument(Generic[_T]):
+    """One of a decoder's arguments, as a read-only attribute."""
 
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
 
-def _lexicon_text(lexicon: FilePath | Iterable[str]) -> str:
-    if isinstance(lexicon, str | os.PathLike):
-        return "\n".join(read_lines(lexicon))
-    if isinstance(lexicon, Mapping):
-        raise TypeError("lexicon is a dict, and must be a list of words, or a file with spellings")
-    words = strings(lexicon, "lexicon")
-    for position, word in enumerate(words):
-        if len(word.split()) > 1:
-            raise ValueError(f"lexicon: position {position} is {word!r}, and must be one word")
-    return "\n".join(words)
+    def __get__(self, decoder: "Decoder | None", owner: type | None = None) -> _T:
+        return cast(_T, self if decoder is None else shown(decoder._arguments, self._name))
 
-
-def _weighed(hotwords: Iterable[str] | Mapping[str, float], weight: float) -> dict[str, float]:
-    if isinstance(hotwords, str):
-        raise TypeError(f"hotwords is the string {hotwords!r}, and must be a list of phrases")
-    phrases = strings(hotwords, "hotwords")
-    if isinstance(hotwords, Mapping):
-        return {phrase: real(hotwords[phrase], f"hotwords[{phrase!r}]") for phrase in phrases}
-    return dict.fromkeys(phrases, weight)
-
-
-def _lengths(items: Sequence[Array], given: Any) -> list[int]:
-    if given is None:
-        return [unpadded_length(item) for item in items]
-    lengths = np.atleast_1d(integers(given, "input_lengths"))
-    if lengths.shape != (len(items),):
-        raise ValueError(f"input_lengths has the shape {lengths.shape} for {len(items)} items")
-    for number, (item, length) in enumerate(zip(items, lengths, strict=True)):
-        if length > len(item):
-            raise ValueError(
-                f"input_lengths: item {number} has the length {length}, past its {len(item)} frames"
-            )
-    return list(lengths.tolist())
-
-
-def _stacked(items: list[Array]) -> Array:
-    types = {item.dtype for item in items}
-    dtype = (
-        types.pop() if len(types) == 1 else np.result_type(*(f"f{t.itemsize}" for t in types), "f")
-    )
-    batch = np.empty((len(items), max(map(len, items)), items[0].shape[1]), dtype)
-    for row, item in zip(batch, items, strict=True):
-        row[: len(item)] = item
-    return batch
-
-
-def _batches(items: list[Array]) -> Iterator[tuple[Sequence[int], Array]]:
-    """Yield items' numbers and their [B,T,C]. One long item is not to pad many short ones."""
-    for number, item in enumerate(items):
-        if item.shape[1] != (classes := items[0].shape[1]):
-            raise ValueError(
-                f"scores: item {number} has {item.shape[1]} classes, and item 0 {classes}"
-            )
-    groups: list[list[int]] = []
-    longest = total = 0
-    for number in sorted(range(len(items)), key=lambda number: -len(items[number])):
-        total += (frames := len(items[number]))
-        if not groups or (len(groups[-1]) + 1) * longest > _MOST_PADDED * total:
-            groups.append([])
-            longest = total = frames
-        groups[-1].append(number)
-    for numbers in map(sorted, groups):
-        yield numbers, _stacked([items[number] for number in numbers])
-
-
-@contextlib.contextmanager
-def _numbered_as(numbers: Sequence[int]) -> Iterator[None]:
-    """Make an error name an item by its number in the caller's list."""
-    try:
-        yield
-    except ValueError as error:
-        message = re.sub(r"(?<=item )\d+", lambda it: str(numbers[int(it[0])]), str(error))
-        raise ValueError(message) from None
+    def __set__(self, decoder: "Decoder", value: Never) -> None:
+        raise AttributeError(f"a Decoder never changes: use replace({self._name}=...)")
 
 
 class Decoder(Public):
@@ -120,23 +45,46 @@ class Decoder(Public):
     (characters in words that the model lacks) + hotword weights. Without a language model, it is
     acoustic + hotword weights.
 
+    Each argument is also a read-only attribute, and `replace` changes them cheaply.
+
     Args:
         vocabulary: The model's `Vocabulary`.
-        lm: An `NgramModel`, or the path of an ARPA file.
+        lm: An `NgramModel`, or the path of its file.
         lm_unit: "word", or "token" for a model over characters, pieces or phones.
+        lm_weight, word_bonus, unknown_penalty: As above. Each is at most 1e6 in size.
         lexicon: The only words allowed, or a file whose lines each start with one. Tokens after a
             word spell it.
         hotwords: Phrases that earn `hotword_weight` for each whole match, or a dict of phrase to
             weight.
         beam_width, beam_threshold, kind, merge_repeats: As in `beam_search`.
+
+    Raises:
+        ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
+            a lexicon that does not fit the vocabulary.
+        TypeError: For an argument of the wrong type.
+        OSError: If a file cannot be read.
     """
+
+    vocabulary = _Argument[Vocabulary]()
+    lm = _Argument[NgramModel | None]()
+    lm_unit = _Argument[LmUnit]()
+    lm_weight = _Argument[float]()
+    word_bonus = _Argument[float]()
+    unknown_penalty = _Argument[float]()
+    lexicon = _Argument[str | list[str] | None]()
+    hotwords = _Argument[list[str] | dict[str, float] | None]()
+    hotword_weight = _Argument[float]()
+    beam_width = _Argument[int]()
+    beam_threshold = _Argument[float]()
+    kind = _Argument[Kind]()
+    merge_repeats = _Argument[bool]()
 
     def __init__(
         self,
         vocabulary: Vocabulary,
         *,
         lm: NgramModel | FilePath | None = None,
-        lm_unit: Literal["word", "token"] = "word",
+        lm_unit: LmUnit = "word",
         lm_weight: float = 0.4,
         word_bonus: float = 1.0,
         unknown_penalty: float = -0.75,
@@ -148,122 +96,138 @@ class Decoder(Public):
         kind: Kind = "logits",
         merge_repeats: bool = True,
     ) -> None:
-        if not isinstance(vocabulary, Vocabulary):
-            raise TypeError(
-                f"vocabulary is a {type(vocabulary).__name__}, and must be a ctckit.Vocabulary"
-            )
-        if not isinstance(lm, NgramModel | str | os.PathLike | None):
-            raise TypeError(f"lm is a {type(lm).__name__}, and must be an NgramModel or a path")
-        if lm_unit not in _LM_UNITS:
-            raise ValueError(f"lm_unit is {lm_unit!r}, and must be 'word' or 'token'")
-        options = search_options(
-            kind=kind,
-            merge_repeats=merge_repeats,
-            beam_width=beam_width,
-            beam_threshold=beam_threshold,
-        )
-        weight = real(hotword_weight, "hotword_weight")
-        self._build(
-            {
-                "vocabulary": vocabulary,
-                "lm_unit": lm_unit,
-                "lm_weight": real(lm_weight, "lm_weight"),
-                "word_bonus": real(word_bonus, "word_bonus"),
-                "unknown_penalty": real(unknown_penalty, "unknown_penalty"),
-                "hotwords": {} if hotwords is None else _weighed(hotwords, weight),
-                "lexicon": None if lexicon is None else _lexicon_text(lexicon),
-                "beam_width": options["beam_width"],
-                "beam_threshold": options["beam_threshold"],
-                "kind": kind,
-                "merge_repeats": bool(merge_repeats),
-                "lm": lm if isinstance(lm, NgramModel | None) else NgramModel(lm),
-            }
-        )
+        given = {name: value for name, value in locals().items() if name != "self"}
+        self._build(checked(given))
 
-    def _build(self, fields: dict[str, Any]) -> None:
-        self._fields = fields  # They also keep the vocabulary and the model alive for C.
-        self._vocabulary: Vocabulary = fields["vocabulary"]
-        beam = {
-            name: fields[name] for name in ("kind", "merge_repeats", "beam_width", "beam_threshold")
-        }
-        options = search_options(blank=self._vocabulary.blank, timestamps=True, **beam)
-        _core.stream_create(options, len(self._vocabulary))  # Refuses bad options now.
-        lexicon = None if fields["lexicon"] is None else fields["lexicon"].encode()
-        self._handle = _core.decoder_create(
-            self._vocabulary._handle,
-            {
-                "lm": None if fields["lm"] is None else fields["lm"]._handle,
-                "lm_unit": _LM_UNITS.index(fields["lm_unit"]),
-                **{name: fields[name] for name in ("lm_weight", "word_bonus", "unknown_penalty")},
-                "lexicon": lexicon,
-                "lexicon_bytes": len(lexicon or b""),
-            },
-            tuple(fields["hotwords"]),
-            (describe(np.array(list(fields["hotwords"].values()), np.float64)),),
+    def _build(self, arguments: Arguments, base: "Decoder | None" = None) -> None:
+        self._arguments = arguments  # They also keep the vocabulary and the model alive for C.
+        self._vocabulary: Vocabulary = arguments["vocabulary"]
+        options = search_of(arguments)
+        self._handle: object = (
+            create(arguments) if base is None else derive(arguments, base._arguments, base._handle)
         )
-        self._options: _core.Fields = options | {"scorer": _core.decoder_scorer(self._handle)}
+        self._options = options | {"scorer": _core.decoder_scorer(self._handle)}
 
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self._vocabulary
+    def replace(self, **changes: Any) -> Self:
+        """Return a decoder with some other arguments, and leave this one as it is.
+
+        The two share what was built from the model and the lexicon, unless one of those changes.
+        So new weights cost nothing, and new hotwords only their own size.
+
+        Args:
+            changes: Any arguments of `Decoder` but the vocabulary.
+
+        Raises:
+            TypeError: For another name. Otherwise it raises what `Decoder` does.
+        """
+        if unknown := sorted(changes.keys() - _DEFAULTS.keys()):
+            raise TypeError(f"replace cannot change {unknown[0]!r}, but {', '.join(_DEFAULTS)}")
+        made = type(self).__new__(type(self))
+        vars(made).update(vars(self))
+        made._build(self._arguments | checked(changes), self)
+        return made
 
     def decode(self, scores: Any) -> Transcript:
         """Return the best transcript of [T,C] scores.
 
         If no hypothesis survives, its text is empty and its score -inf.
+
+        Raises:
+            ValueError: If C is not the vocabulary's size, or a frame holds a bad number.
         """
         item = self._vocabulary._one_item(scores)
         (found,) = _search(item, None, False, self._options, 1, 1)
         self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
         return self._best(found)
 
-    def decode_beams(self, scores: Any, top_paths: int = _TOP_PATHS) -> list[Transcript]:
-        """Return the best labellings of [T,C] scores, best first. Several may have one text."""
-        width = self._options["beam_width"]
-        # A narrow beam does not make the default an error.
-        paths = _path_count(min(top_paths, width) if top_paths == _TOP_PATHS else top_paths, width)
-        item = self._vocabulary._one_item(scores)
-        (found,) = _search(item, None, False, self._options, paths, 1)
-        self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
-        read = [self._transcribe(hypothesis, ended=True) for hypothesis in found]
-        return [transcript for transcript, cut_short in read if cut_short == read[0][1]]
+    def decode_beams(self, scores: Any, top_paths: int = 10) -> list[Transcript]:
+        """Return up to `top_paths` labellings of [T,C] scores, best first.
 
-    def decode_batch(
-        self, scores: Any, input_lengths: Any = None, *, threads: int | None = None
-    ) -> list[Transcript]:
-        """Return the best transcript of each item of [B,T,C] scores, or of a list of [T,C].
+        There are no more than the beam holds, and several may have one text.
 
-        Without lengths, frames at an item's end that are all -100 are dropped.
+        Raises:
+            ValueError: As `decode` does, or if `top_paths` is below 1.
         """
+        item = self._vocabulary._one_item(scores)
+        (found,) = _search(item, None, False, self._options, self._path_count(top_paths), 1)
+        self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
+        return self._all(found)
+
+    @overload
+    def decode_batch(
+        self,
+        scores: Any,
+        input_lengths: Any = None,
+        *,
+        top_paths: None = None,
+        threads: int | None = None,
+    ) -> list[Transcript]: ...
+    @overload
+    def decode_batch(
+        self, scores: Any, input_lengths: Any = None, *, top_paths: int, threads: int | None = None
+    ) -> list[list[Transcript]]: ...
+    def decode_batch(
+        self,
+        scores: Any,
+        input_lengths: Any = None,
+        *,
+        top_paths: int | None = None,
+        threads: int | None = None,
+    ) -> list[Transcript] | list[list[Transcript]]:
+        """Decode several items, on threads.
+
+        Args:
+            scores: [B,T,C], or a list of [T,C].
+            input_lengths: [B]. Without it, frames at an item's end that are all -100 are dropped.
+            top_paths: Give each item a list, as `decode_beams` does, and not one transcript.
+            threads: The most to use. By default, as in `info()`.
+
+        Raises:
+            ValueError: As `decode_beams` does, or for a bad length. The message names the item.
+        """
+        paths = 1 if top_paths is None else self._path_count(top_paths)
         items: Any
         batches: Iterable[tuple[Sequence[int], Array]]
         if isinstance(scores, list | tuple):
             items = [
                 self._vocabulary._one_item(x, f"scores: item {i}") for i, x in enumerate(scores)
             ]
-            batches = _batches(items)
+            batches = batches_of(items)
         else:
             items = score_array(scores)
             if items.ndim != 3:
                 raise ValueError(f"scores has the shape {items.shape}, and must be [B,T,C]")
             self._vocabulary._check_classes(items.shape[2])
             batches = [(range(len(items)), items)]
-        lengths = _lengths(items, input_lengths)
+        lengths = lengths_of(items, input_lengths)
         found: dict[int, list[Hypothesis]] = {}
         for numbers, batch in batches:
             own = np.array([lengths[number] for number in numbers], np.int64)
-            with _numbered_as(numbers):
-                beams = _search(batch, own, False, self._options, 1, threads)
+            with numbered_as(numbers):
+                beams = _search(batch, own, False, self._options, paths, threads)
             found.update(zip(numbers, beams, strict=True))
         wins = np.zeros(len(self._vocabulary), np.int64)
         for item, length in zip(items, lengths, strict=True):
             wins += self._vocabulary._count_wins(item[:length])
         self._vocabulary._warn_about_wins(wins, stacklevel=2)
-        return [self._best(found[number]) for number in range(len(items))]
+        ordered = [found[number] for number in range(len(items))]
+        return (
+            list(map(self._best, ordered)) if top_paths is None else list(map(self._all, ordered))
+        )
 
     def stream(self) -> "DecoderStream":
         """Start a search that takes its frames in pieces."""
         return DecoderStream(self)
+
+    def _path_count(self, top_paths: int) -> int:
+        if (count := integer(top_paths, "top_paths")) < 1:
+            raise ValueError(f"top_paths is {count}, and must be at least 1")
+        return min(count, self.beam_width)
+
+    def _all(self, found: list[Hypothesis]) -> list[Transcript]:
+        """Those that stop inside a lexicon's word count only if all do."""
+        read = [self._transcribe(hypothesis, ended=True) for hypothesis in found]
+        return [transcript for transcript, cut_short in read if cut_short == read[0][1]]
 
     def _best(self, found: list[Hypothesis], ended: bool = True) -> Transcript:
         if found:
@@ -273,21 +237,21 @@ class Decoder(Public):
 
     def _transcribe(self, hypothesis: Hypothesis, ended: bool) -> tuple[Transcript, bool]:
         """Also tell whether it stops inside a lexicon's word."""
-        labels, spans, confidences = hypothesis.labels, hypothesis.spans, hypothesis.confidences
-        assert spans is not None
-        assert confidences is not None
-        text, texts, ranges, scores, cut_short = _core.decoder_transcribe(
-            self._handle, (describe(labels),), hypothesis.score, ended
-        )
-        words = timed_words(texts, label_ranges(ranges), spans, confidences)
-        return Transcript(text, labels, spans, confidences, words, *scores), bool(cut_short)
+        assert hypothesis.spans is not None
+        assert hypothesis.confidences is not None
+        arrays = tuple(map(describe, (hypothesis.labels, hypothesis.spans, hypothesis.confidences)))
+        timed = _core.decoder_transcribe(self._handle, arrays, hypothesis.score, ended)
+        return transcript_from(timed), bool(timed[-1])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"version": _FORMAT_VERSION, "fields": self._fields}
+        return {"version": _FORMAT_VERSION, "fields": self._arguments}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_version(state.get("version"), _FORMAT_VERSION, "This Decoder")
-        self._build(state["fields"])
+        self._build(_DEFAULTS | state["fields"])
+
+
+_DEFAULTS: Arguments = Decoder.__init__.__kwdefaults__ or {}
 
 
 class DecoderStream(Public):
@@ -308,7 +272,11 @@ class DecoderStream(Public):
         return beam
 
     def push(self, frames: Any) -> None:
-        """Take more frames, [T,C]. If they are refused, nothing changes."""
+        """Take more frames, [T,C].
+
+        Raises:
+            ValueError: As `Decoder.decode` does. Nothing changes then.
+        """
         vocabulary = self._decoder.vocabulary
         item = vocabulary._one_item(frames, "frames")
         # Scores may omit the last classes, and the first frames tell whether they do.

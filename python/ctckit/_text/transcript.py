@@ -1,8 +1,10 @@
 """Text with times."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from .. import _core
 from .._interop.arrays import Array
 from .._interop.record import Record
 
@@ -38,12 +40,13 @@ class Transcript(Record):
     """Not weighted. 0 without a language model."""
 
 
-def timed_words(
-    texts: Sequence[str], ranges: Array, spans: Array, confidences: Array
-) -> list[Word]:
-    """Make words, given each one's first label and the label after its last."""
-    frames, shares = spans.tolist(), confidences.tolist()
-    return [
-        Word(text, frames[first][0], frames[end - 1][1], sum(shares[first:end]) / (end - first))
-        for text, (first, end) in zip(texts, ranges.tolist(), strict=True)
-    ]
+def transcript_from(timed: "_core.Timed") -> Transcript:
+    text, labels, spans, confidences, words, scores, _ = timed
+    return Transcript(
+        text,
+        np.frombuffer(labels, np.int32),
+        np.frombuffer(spans, np.int64).reshape(-1, 2),
+        np.frombuffer(confidences),
+        [Word(*word) for word in words],
+        *scores,
+    )

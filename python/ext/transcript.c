@@ -1,0 +1,22 @@
+#include "transcript.h"
+
+static PyObject *bytes_of(const void *items, int64_t count, size_t item_bytes) {
+    return PyByteArray_FromStringAndSize(items, (Py_ssize_t)((size_t)count * item_bytes));
+}
+
+PyObject *present_transcript(ctck_transcript *t) {
+    PyObject *words = PyList_New(t->word_count);
+    for (int64_t i = 0; words && i < t->word_count; i++) {
+        PyObject *word = Py_BuildValue("sLLd", t->words[i].text, t->word_spans[i].start,
+                                       t->word_spans[i].end, t->word_confidences[i]);
+        if (!word || PyList_SetItem(words, i, word) < 0)
+            Py_CLEAR(words);
+    }
+    PyObject *result = Py_BuildValue(
+        "sNNNN(ddd)L", t->text, bytes_of(t->labels, t->label_count, sizeof *t->labels),
+        bytes_of(t->spans, t->label_count, sizeof *t->spans),
+        bytes_of(t->confidences, t->label_count, sizeof *t->confidences), words, t->score,
+        t->acoustic_score, t->lm_score, t->cut_short);
+    ctck_transcript_destroy(t);
+    return result;
+}

@@ -1,0 +1,91 @@
+"""A decoder's arguments: reading them, and changing them."""
+
+import gc
+import inspect
+import pickle
+
+import ctckit
+import numpy as np
+import pytest
+from ctckit import Decoder, Vocabulary
+from reference_text import write_arpa
+
+LETTERS = Vocabulary("|ab", blank="prepend")
+pytestmark = pytest.mark.filterwarnings("ignore:class .* wins")
+
+
+def bits(decoder):
+    scores = np.random.default_rng(0).normal(0, 2, (30, len(LETTERS)))
+    return [(t.text, t.words, t.score, t.lm_score) for t in decoder.decode_beams(scores)]
+
+
+def test_a_changed_decoder_equals_one_that_is_built_afresh(tmp_path):
+    rng = np.random.default_rng(1)
+    models = [
+        ctckit.NgramModel(write_arpa(tmp_path / "lm", words, rng))
+        for words in (["a", "b", "ab"], ["a", "b", "bab"])
+    ]
+    choices = {
+        "lm": [None, *models],
+        "lm_weight": [0, 0.3, 2],
+        "word_bonus": [-1, 2],
+        "unknown_penalty": [-2, 0.5],
+        "lexicon": [None, ["a", "ab", "abba", "bb", "bbb"]],
+        "hotwords": [None, [], ["ab", "b a"], {"ba": 3}],
+        "hotword_weight": [1, 4],
+        "beam_width": [3, 8],
+        "beam_threshold": [0, 9],
+        "kind": ["logits", "log_probs"],
+        "merge_repeats": [False, True],
+    }
+    arguments, decoder = {}, Decoder(LETTERS)
+    for _ in range(150):
+        names = map(str, rng.choice(list(choices), 2))
+        changes = {name: choices[name][rng.integers(len(choices[name]))] for name in names}
+        arguments |= changes
+        before, changed = bits(decoder), decoder.replace(**changes)
+        assert bits(decoder) == before
+        decoder = changed
+        assert bits(decoder) == bits(Decoder(LETTERS, **arguments))
+        assert {name: getattr(decoder, name) for name in arguments} == arguments
+
+
+def test_a_changed_decoder_outlives_the_first_and_its_files(tmp_path):
+    (lexicon := tmp_path / "words").write_text("a\nX b b\n")
+    lm = write_arpa(tmp_path / "lm", {"a": -1, "x": -1})
+    expected = bits(Decoder(LETTERS, lm=lm, lexicon=lexicon, hotwords=["a"], lm_weight=1))
+    first = Decoder(LETTERS, lm=lm, lexicon=lexicon, hotwords=["a"])
+    lexicon.unlink()
+    lm.unlink()
+    changed = first.replace(lm_weight=1)
+    del first
+    gc.collect()
+    assert bits(changed) == bits(pickle.loads(pickle.dumps(changed))) == expected
+    assert (changed.lexicon, changed.lm.order) == (str(lexicon), 1)
+
+
+def test_each_argument_is_a_read_only_attribute():
+    decoder = Decoder(LETTERS, hotwords=iter(["a"]))
+    for name, parameter in inspect.signature(Decoder).parameters.items():
+        given = {"vocabulary": LETTERS, "hotwords": ["a"]}.get(name, parameter.default)
+        assert getattr(decoder, name) == given
+        with pytest.raises(AttributeError, match="replace"):
+            setattr(decoder, name, given)
+    decoder.hotwords.append("b")
+    assert decoder.hotwords == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "error", "message"),
+    [
+        ({"vocabulary": LETTERS}, TypeError, "cannot change 'vocabulary'"),
+        ({"alpha": 1}, TypeError, "'alpha'.*lm_weight"),
+        ({"lm_weight": -1}, ValueError, "lm_weight is -1"),
+        ({"hotwords": ["c"]}, ValueError, 'hotword "c"'),
+        ({"beam_width": 2.5}, TypeError, "beam_width"),
+        ({"beam_threshold": -1}, ValueError, "beam_threshold"),
+    ],
+)
+def test_bad_changes(changes, error, message):
+    with pytest.raises(error, match=message):
+        Decoder(LETTERS).replace(**changes)
