@@ -17,6 +17,6 @@ class _Shaped(Protocol[_Shape_co]):
 # A negative size matches only `tuple[Any, ...]`, the shape of an `NDArray`, which would pass for
 # `OneItem` if it were not caught first. Each type is a union, as mypy would otherwise infer a call
 # such as `np.zeros((2, 5, 3))` to fit the first that it tries, and lose its rank.
-UnknownRank = _Shaped[tuple[Literal[-1]]] | _Shaped[tuple[Literal[-1], Literal[-1]]]
+UnknownRank = _Shaped[tuple[Literal[-1]]] | _Shaped[tuple[Literal[-4]]]
 OneItem = _Shaped[tuple[int, int]] | _Shaped[tuple[Literal[-2]]]
 Batch = _Shaped[tuple[int, int, int]] | _Shaped[tuple[Literal[-3]]]
