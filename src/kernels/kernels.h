@@ -111,6 +111,11 @@ typedef struct {
     double mantissa, exponent;
 } ctck_total;
 
+/* Products over a group's frames: of the sum of each frame's emissions, and of their largest. */
+typedef struct {
+    double sums, largest;
+} ctck_group_mass;
+
 typedef struct {
     int lanes, group;
 
@@ -122,6 +127,13 @@ typedef struct {
     /* Runs the recursion, and fills `rows` unless it is null. If `joined`, `edge` holds what flows
      * in from the tile before this one. It gets what flows out. */
     void (*sweep)(const ctck_tile *tile, void *edge, bool joined);
+
+    /* Neither product is below its true value, but for rounding, nor below 2^-frames. */
+    ctck_group_mass (*mass)(const void *emissions, int64_t columns, int frames);
+    /* Of cells as `sweep` leaves them, where a state is below 2^(exponent + 1): the largest
+     * exponent, and the run of positions that holds every state whose exponent reaches `least`. */
+    double (*top_exponent)(const void *cells, int64_t count);
+    ctck_range (*positions_above)(const void *cells, int64_t count, double least);
 
     /* The total over all paths, from a tile of alpha and the beta of the next frame. `live` gets
      * the cells that have a state whose posterior passes `least`. */

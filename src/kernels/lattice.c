@@ -169,6 +169,48 @@ static void sweep(const ctck_tile *tile, void *edge, bool joined) {
         sweep_towards(false, tile, edge, joined);
 }
 
+/* ---- What pruning looks at ---- */
+
+static ctck_group_mass mass(const void *emissions, int64_t columns, int frames) {
+    const emission_column *table = emissions;
+    ctck_group_mass found = {1, 1};
+    for (int part = 0; part * LANES < frames; part++) {
+        vreal sum = {0}, largest = v_splat((real)0.5);
+        for (int64_t column = 0; column < columns; column++) {
+            vreal emission = shifted(table[column].mantissas[part], table[column].powers[part]);
+            sum += emission;
+            largest = v_max(largest, emission);
+        }
+        sum = v_max(sum, largest);
+        for (int lane = 0; lane < min64(frames - part * LANES, LANES); lane++)
+            found = (ctck_group_mass){found.sums * sum[lane], found.largest * largest[lane]};
+    }
+    return found;
+}
+
+INLINE vreal larger_exponent(const cell *c) {
+    return CONVERT(power_max(c->blank.power, c->label.power), vreal);
+}
+
+static double top_exponent(const void *cells, int64_t count) {
+    vreal top = v_splat(-INFINITY);
+    for (int64_t i = 0; i < count; i++)
+        top = v_max(top, larger_exponent((const cell *)cells + i));
+    return v_reduce_max(top)[0];
+}
+
+static ctck_range positions_above(const void *cells, int64_t count, double least) {
+    ctck_range found = {count * LANES, 0};
+    real level = (real)floor(least);
+    for (int64_t i = 0; i < count; i++) {
+        unsigned bits = v_bits(larger_exponent((const cell *)cells + i) >= level);
+        if (bits)
+            found = (ctck_range){min64(found.begin, i * LANES + __builtin_ctz(bits)),
+                                 i * LANES + 32 - __builtin_clz(bits)};
+    }
+    return found;
+}
+
 /* ---- Posteriors ---- */
 
 INLINE void include_cell(ctck_range *range, int64_t index) {
@@ -321,5 +363,15 @@ static void export_posteriors(double *theirs, const void *ours, int64_t columns)
         v_store_as(CTCK_FLOAT64, theirs, i * LANES, ((const vreal *)ours)[i]);
 }
 
-const TABLE(lattice) = {
-    LANES, GROUP, clear, seed, sweep, meet, combine, import_emissions, export_posteriors};
+const TABLE(lattice) = {LANES,
+                        GROUP,
+                        clear,
+                        seed,
+                        sweep,
+                        mass,
+                        top_exponent,
+                        positions_above,
+                        meet,
+                        combine,
+                        import_emissions,
+                        export_posteriors};

@@ -1,4 +1,5 @@
 /* Every plan gives the same bits, in exactly its workspace, however its workers are run. */
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -64,6 +65,49 @@ static ctck_loss_plan random_plan(ctck_loss_plan plan) {
     return plan;
 }
 
+/* Makes each item's frames spell its labels at an even pace, as a trained model's would, but for
+ * some that are not heard. */
+static void make_trained(const problem *p, int64_t frames, int64_t labels, int64_t unheard) {
+    int64_t items = p->frames / frames, gap = random_below(labels + 1);
+    for (int64_t item = 0; item < items; item++) {
+        for (int64_t t = 0, next = 0; t < frames; t++) {
+            bool emits = next < labels && t >= next * frames / labels;
+            bool heard = emits && (next < gap || next >= gap + unheard);
+            int64_t best = heard ? p->target[item * labels + next] : p->blank;
+            next += emits;
+            for (int64_t class = 0; class < p->classes; class++) {
+                double logit = class == best ? 0 : random_normal() - 12;
+                set_number(p->type, p->scores, (item * frames + t) * p->classes + class,
+                           p->kind == CTCK_PROBS ? exp(logit) : logit);
+            }
+        }
+    }
+}
+
+/* Of a plan that stores the whole lattice, a trained model's item writes little. */
+static void check_that_states_are_skipped(int64_t unheard) {
+    enum { FRAMES = 3000, LABELS = 1000, CLASSES = 20 };
+    problem p = random_problem(CTCK_FLOAT32, CTCK_LOGITS, FRAMES, CLASSES, LABELS, 1);
+    make_trained(&p, FRAMES, LABELS, unheard);
+    ctck_loss_plan plan = {sizeof plan,     1, FRAMES, LABELS, CLASSES, CTCK_FLOAT32, CTCK_FLOAT32,
+                           .serial_time = 1};
+    CHECK_OK(ctck_plan_ctc_loss(NULL, NULL, &plan));
+    unsigned char *workspace = guarded((int64_t)plan.workspace_bytes);
+    ctck_context context = {
+        .size = sizeof context, .workspace = workspace, .workspace_bytes = plan.workspace_bytes};
+    ctck_loss_options options = {.size = sizeof options, .plan = &plan, .blank = p.blank};
+    ctck_array scores = ctck_array_3d(p.scores, CTCK_FLOAT32, 1, FRAMES, CLASSES);
+    ctck_array targets = ctck_array_2d(p.target, CTCK_INT32, 1, LABELS);
+    ctck_array loss = ctck_array_1d(&(float){0}, CTCK_FLOAT32, 1);
+    CHECK_OK(
+        ctck_ctc_loss(&context, &options, &scores, &targets, NULL, NULL, &loss, &scores, NULL));
+    size_t written = 0;
+    for (size_t i = 0; i < plan.workspace_bytes; i += ALIGNMENT)
+        written += workspace[i] != 0xff ? ALIGNMENT : 0;
+    CHECK(written < plan.workspace_bytes / 6, "%zu of %zu bytes", written, plan.workspace_bytes);
+    free_guarded();
+}
+
 static void check_one_problem(void) {
     int64_t items = 1 + random_below(3),
             frames = 1 + random_below((int64_t)RANDOM_OF(40, 900, 900));
@@ -71,13 +115,16 @@ static void check_one_problem(void) {
     int type = CTCK_FLOAT16 + (int)random_below(4), kind = (int)random_below(3);
     int real = type == CTCK_FLOAT64 ? CTCK_FLOAT64 : CTCK_FLOAT32;
     problem p = random_problem(type, kind, items * frames, classes, items * labels, 2);
+    bool trained = random_below(2);
+    if (trained)
+        make_trained(&p, frames, labels, (int64_t)RANDOM_OF(0, 10, 50));
     /* A needed class that is masked sends the first item to float64. */
     for (int64_t t = 0, masked = labels && random_below(3) == 0; masked && t < frames; t++)
         set_number(type, p.scores, t * classes + p.target[0], kind == CTCK_PROBS ? 0 : -1e30);
     int64_t frame_counts[3], label_counts[3], bytes = items * frames * classes * type_bytes(type);
     for (int64_t item = 0; item < items; item++) {
-        frame_counts[item] = frames - random_below(item * frames / 2);
-        label_counts[item] = labels - random_below(item * labels / 2);
+        frame_counts[item] = frames - random_below(item * frames / (trained ? 50 : 2));
+        label_counts[item] = labels - random_below(item * labels / (trained ? 50 : 2));
     }
     ctck_array targets = ctck_array_2d(p.target, CTCK_INT32, items, labels);
     ctck_array input_lengths = ctck_array_1d(frame_counts, CTCK_INT64, items);
@@ -132,5 +179,7 @@ int main(void) {
     start_test();
     for (int round = 0; round < 60; round++)
         check_one_problem();
+    check_that_states_are_skipped(0);
+    check_that_states_are_skipped(10);
     return 0;
 }

@@ -65,6 +65,7 @@ static void item_task(void *argument, int64_t task, int64_t worker) {
         .streams = worth_streaming(batch->scores, call->grad),
         .shifts = (double *)(slot + r->layout.shifts),
         .shares = (ctck_loss_share *)(slot + r->layout.shares),
+        .steps = (ctck_step *)(slot + r->layout.steps),
         .memory = slot + r->layout.lattice_start,
     };
     item.whole.columns = item.target.columns;

@@ -29,8 +29,7 @@ static ctck_frames group_frames(const ctck_item *item, ctck_range range) {
 }
 
 static void for_all_groups(ctck_item *item, ctck_task *task) {
-    const ctck_lattice_layout *layout = item->layout;
-    ctck_team_for(item->team, item->groups, layout->ends * workers_per_end(layout), task, item);
+    ctck_team_for(item->team, item->groups, item->layout->workers, task, item);
 }
 
 static void emit(const ctck_item *item, int64_t group, int64_t worker, void *table) {

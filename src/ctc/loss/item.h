@@ -14,6 +14,7 @@ typedef struct {
     bool softmax_grad, streams;
     double *shifts;
     ctck_loss_share *shares;
+    ctck_step *steps;
     char *memory; /* For the lattice. */
 
     /* Set by ctck_use_layout, as an item may be redone in another precision. */
@@ -36,6 +37,11 @@ static inline ctck_range frames_in(const ctck_item *item, int64_t group) {
 
 static inline char *scratch_of(const ctck_item *item, int64_t worker) {
     return item->memory + item->layout->scratch + (size_t)worker * item->layout->scratch_bytes;
+}
+
+static inline ctck_group_mass mass_of(const ctck_item *item, int64_t group, const void *emissions) {
+    return item->lattice->mass(emissions, item->target.columns.count,
+                               (int)length_of(frames_in(item, group)));
 }
 
 /* Asks whether to stop, at one group in so many. */

@@ -1,40 +1,5 @@
+/* The outward pass, which gives the posteriors and writes the gradient. */
 #include "ctc/loss/passes.h"
-
-/* Each dropped state changes later posteriors by at most its own, and at most about 2 (T + L) are
- * dropped. The derivative by a probability is gamma / p, so there a tiny gamma still counts. */
-static double least_posterior(const ctck_item *item) {
-    bool divided = item->whole.kind == CTCK_PROBS && !item->softmax_grad;
-    if (item->layout->real_bytes == 8)
-        return divided ? 0x1p-1000 : 0x1p-70;
-    return divided ? 0x1p-120 : 0x1p-40;
-}
-
-static void inward_task(void *argument, int64_t sweep, int64_t worker) {
-    (void)worker;
-    ctck_passes *passes = argument;
-    ctck_first_pass(&passes->sweeps[sweep], passes->keep);
-}
-
-static ctck_range moved(ctck_range range, int64_t by) {
-    return (ctck_range){range.begin + by, range.end + by};
-}
-
-void ctck_pass_inward(ctck_item *item, bool keep, ctck_passes *passes) {
-    *passes = (ctck_passes){.sweeps = {ctck_sweep_of(item, false), ctck_sweep_of(item, true)},
-                            .keep = keep,
-                            .least = least_posterior(item)};
-    ctck_reduce_classes(item);
-    ctck_team_for(item->team, 2, item->layout->ends, inward_task, passes);
-    if (ctck_team_cancelled(item->team))
-        return;
-    const ctck_sweep *backward = &passes->sweeps[1];
-    ctck_range cells = ctck_cells_at(backward, backward->steps - 1);
-    ctck_tile alpha =
-        ctck_tile_at(backward, backward->steps - 1, cells, live_row(passes->sweeps), false);
-    passes->total = item->lattice->meet(&alpha, live_row(backward) + cells.begin * cell_bytes(item),
-                                        passes->least, &passes->live);
-    passes->live = moved(passes->live, cells.begin);
-}
 
 /* The outward pass through one stored segment. Its groups take the recursion in turn, so that one
  * group's row pass can run beside the next one's posteriors. */
@@ -89,11 +54,12 @@ static void outward_task(void *argument, int64_t index, int64_t worker) {
     ctck_passes *passes = argument;
     ctck_sweep sweep = passes->sweeps[index];
     const ctck_item *item = sweep.item;
+    sweep.first_worker = index * (item->layout->workers / 2);
     char *row = live_row(&passes->sweeps[!index]);
     /* The live cells are of the second half's first frame, and alpha stands one frame before it. */
     ctck_range live = {passes->live.begin - sweep.backward, passes->live.end};
-    ctck_range all = ctck_cells_of(item, sweep.window);
-    narrow(&sweep, row, all, intersect(live, all));
+    ctck_range all = cells_of(item, sweep.window);
+    narrow(&sweep, row, all, intersect(live, last_cells(&passes->sweeps[!index])));
 
     int64_t last = segments_of(&sweep) - 1;
     for (int64_t segment = last; segment >= 0 && !ctck_team_cancelled(item->team); segment--) {
@@ -101,11 +67,12 @@ static void outward_task(void *argument, int64_t index, int64_t worker) {
             ctck_recompute(&sweep, segment);
         ctck_range steps = steps_in(&sweep, segment);
         crossing c = {.passes = passes, .sweep = &sweep, .row = row, .first_step = steps.end - 1};
-        ctck_team_for(item->team, length_of(steps), item->layout->row_width, crossing_task, &c);
+        ctck_team_for(item->team, length_of(steps), workers_per_end(item->layout->workers),
+                      crossing_task, &c);
     }
 }
 
 void ctck_pass_outward(ctck_passes *passes) {
     const ctck_item *item = passes->sweeps[0].item;
-    ctck_team_for(item->team, 2, item->layout->ends, outward_task, passes);
+    ctck_team_for(item->team, 2, outward_ends(item->layout->workers), outward_task, passes);
 }

@@ -4,7 +4,8 @@
 
 #include "base/arguments.h"
 #include "base/status.h"
-#include "ctc/plan/gpu.h"
+#include "ctc/plan/gpu_limits.h"
+#include "ctc/plan/layout.h"
 
 static ctck_status check_problem(const ctck_loss_plan *plan) {
     TRY(ctck_check_sizes(plan->batch, plan->max_time, plan->max_label, plan->classes));
@@ -32,6 +33,25 @@ static ctck_status check_split(int64_t parts, const char *name, int64_t most, in
     return CTCK_OK;
 }
 
+static ctck_status check_for_gpu(const ctck_loss_plan *plan) {
+    if (plan->partials == CTCK_FLOAT16)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "partials is float16, and on a GPU must be float32 or float64");
+    if (plan->parallel_time && plan->parallel_time != ends_of(plan))
+        return FAIL(CTCK_ERROR_VALUE, "parallel.time is %" PRId64 ", and on a GPU must be %" PRId64,
+                    plan->parallel_time, ends_of(plan));
+    if (plan->parallel_label && plan->parallel_label < least_blocks(plan))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "parallel.label is %" PRId64 ", and these labels need %" PRId64 " blocks",
+                    plan->parallel_label, least_blocks(plan));
+    if (plan->parallel_batch && plan->serial_batch &&
+        plan->parallel_batch * plan->serial_batch < plan->batch)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "on a GPU, parallel.batch times serial.batch must cover the %" PRId64 " items",
+                    plan->batch);
+    return CTCK_OK;
+}
+
 static ctck_status check_choices(const ctck_loss_plan *plan) {
     bool gpu = plan->device == CTCK_DEVICE_CUDA;
     int64_t most = gpu ? MAX_LENGTH : MAX_THREADS;
@@ -46,7 +66,7 @@ static ctck_status check_choices(const ctck_loss_plan *plan) {
                     ", which leaves a group of the %" PRId64 " items empty",
                     plan->serial_batch, plan->parallel_batch, plan->batch);
     if (gpu)
-        TRY(ctck_check_gpu_plan(plan));
+        TRY(check_for_gpu(plan));
     else
         TRY(ctck_check_count(workers_of(plan), "the product of the parallel splits", 1, most));
     TRY(ctck_check_count(plan->levels, "levels", 0, MAX_LEVELS));

@@ -94,8 +94,9 @@ static double recomputation_seconds(const ctck_workload *work, const ctck_lattic
         double positions = fmin(work->window + span / 2, work->band);
         double sweeps = sweep_seconds(work, positions, work->cell) + work->frames / span * SEGMENT;
         sweeps += lattice->reduced ? 0 : work->emissions;
-        seconds += (1 - span / half) *
-                   wave_seconds(work, sweeps, (double)workers_per_end(lattice), span, positions);
+        seconds +=
+            (1 - span / half) *
+            wave_seconds(work, sweeps, (double)workers_per_end(lattice->workers), span, positions);
         span *= (double)lattice->radix;
     }
     return seconds;
@@ -135,17 +136,19 @@ double ctck_estimate(const ctck_workload *work, const ctck_loss_plan *plan,
         first += storage_seconds(work, lattice, &touched);
         double crossing = sweep_seconds(work, work->window, work->crossing) + work->columns;
         double rows = work->rows + (lattice->reduced ? 0 : work->emissions);
-        /* parallel.time above 2: a group's row pass runs beside the next groups' posteriors. */
-        double width =
-            fmin((double)lattice->row_width, (double)lattice->segment_frames / work->group);
+        double outward = (double)outward_ends(lattice->workers);
+        /* With more workers than ends, a group's row pass runs beside the next groups' posteriors.
+         */
+        double width = fmin((double)workers_per_end(lattice->workers),
+                            (double)lattice->segment_frames / work->group);
         if (width > 1) {
             crossing += work->frames / work->group * HAND_OVER +
                         work->frames / (double)lattice->segment_frames * JOIN;
             rows = fmax((crossing + rows) / width - crossing, 0);
         }
-        stages[STAGE_RECOMPUTATION] = recomputation_seconds(work, lattice) / ends;
-        stages[STAGE_POSTERIORS] = crossing / ends;
-        stages[STAGE_ROWS] = rows / ends;
+        stages[STAGE_RECOMPUTATION] = recomputation_seconds(work, lattice) / outward;
+        stages[STAGE_POSTERIORS] = crossing / outward;
+        stages[STAGE_ROWS] = rows / outward;
     } else {
         stages[STAGE_ROWS] = work->rows / sharing;
     }
@@ -176,8 +179,9 @@ double ctck_least_estimate(const ctck_workload *work, const ctck_loss_plan *plan
                   sweep_seconds(work, work->band, work->cell) / (ends * label);
     if (plan->grad_type) {
         double crossing = sweep_seconds(work, work->window, work->crossing) + work->columns;
-        item += fmax(crossing, (crossing + work->rows) / (double)ceil_div(plan->parallel_time, 2)) /
-                ends;
+        int64_t workers = plan->parallel_time * plan->parallel_label;
+        item += fmax(crossing, (crossing + work->rows) / (double)workers_per_end(workers)) /
+                (double)outward_ends(workers);
     } else {
         item += work->rows / sharing;
     }

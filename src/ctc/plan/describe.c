@@ -64,10 +64,11 @@ static account account_on_cpu(const ctck_loss_plan *plan, ctck_isa isa) {
     ctck_workload work =
         ctck_workload_of(plan, isa, plan->max_time, plan->max_label, (double)plan->batch);
     a.all_seconds = ctck_estimate(&work, plan, &layout, a.seconds);
-    size_t workers = (size_t)(lattice->ends * workers_per_end(lattice));
+    size_t workers = (size_t)lattice->workers;
+    size_t recomputation = lattice->stack - lattice->work + lattice->checkpoint_bytes;
     a.bytes[STAGE_EMISSIONS] = lattice->sweeps + workers * lattice->posteriors;
-    a.bytes[STAGE_RECURSION] = 2 * (lattice->work + lattice->sweep_bytes - lattice->stored);
-    a.bytes[STAGE_RECOMPUTATION] = 2 * (lattice->stored - lattice->work);
+    a.bytes[STAGE_RECURSION] = 2 * (lattice->sweep_bytes - recomputation);
+    a.bytes[STAGE_RECOMPUTATION] = 2 * recomputation;
     a.bytes[STAGE_POSTERIORS] = workers * (lattice->wide - lattice->posteriors);
     a.bytes[STAGE_ROWS] = workers * (lattice->scratch_bytes - lattice->wide);
     count_all_slots(&a, layout.slot_count);

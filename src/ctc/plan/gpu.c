@@ -1,13 +1,8 @@
 #include "ctc/plan/gpu.h"
 
-#include <inttypes.h>
-
 #include "base/status.h"
 #include "ctc/plan/check.h"
-
-/* Blocks overlap by this many positions: more saves launches, and repeats more work. */
-#define LEAST_OVERLAP 32
-#define MOST_OVERLAP 128
+#include "ctc/plan/gpu_limits.h"
 
 /* A GPU's memory is the model's, and the planner cannot know how much is left. */
 #define DEFAULT_BYTES ((size_t)1 << 30)
@@ -20,39 +15,6 @@
 #define LEAST_STEP_CYCLES 100
 #define STEP_CYCLES_A_WARP 15
 #define SLOWDOWN_WITHOUT_TABLE 6
-
-/* More labels than frames need no room, as they have no path. */
-static int64_t positions_of(const ctck_loss_plan *plan) {
-    return min64(plan->max_label, plan->max_time) + 1;
-}
-
-static int64_t least_blocks(const ctck_loss_plan *plan) {
-    int64_t positions = positions_of(plan);
-    return positions <= GPU_MOST_POSITIONS
-               ? 1
-               : ceil_div(positions, GPU_MOST_POSITIONS - LEAST_OVERLAP);
-}
-
-static int64_t ends_of(const ctck_loss_plan *plan) { return plan->max_time < 2 ? 1 : 2; }
-
-ctck_status ctck_check_gpu_plan(const ctck_loss_plan *plan) {
-    if (plan->partials == CTCK_FLOAT16)
-        return FAIL(CTCK_ERROR_VALUE,
-                    "partials is float16, and on a GPU must be float32 or float64");
-    if (plan->parallel_time && plan->parallel_time != ends_of(plan))
-        return FAIL(CTCK_ERROR_VALUE, "parallel.time is %" PRId64 ", and on a GPU must be %" PRId64,
-                    plan->parallel_time, ends_of(plan));
-    if (plan->parallel_label && plan->parallel_label < least_blocks(plan))
-        return FAIL(CTCK_ERROR_VALUE,
-                    "parallel.label is %" PRId64 ", and these labels need %" PRId64 " blocks",
-                    plan->parallel_label, least_blocks(plan));
-    if (plan->parallel_batch && plan->serial_batch &&
-        plan->parallel_batch * plan->serial_batch < plan->batch)
-        return FAIL(CTCK_ERROR_VALUE,
-                    "on a GPU, parallel.batch times serial.batch must cover the %" PRId64 " items",
-                    plan->batch);
-    return CTCK_OK;
-}
 
 static void map_positions(const ctck_loss_plan *plan, ctck_gpu_loss_layout *layout) {
     layout->blocks = plan->parallel_label;

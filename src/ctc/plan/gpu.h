@@ -8,9 +8,6 @@
 #include "ctc/plan/cost.h"
 #include "device/loss.h"
 
-/* What only a GPU asks of a plan's problem and choices. */
-ctck_status ctck_check_gpu_plan(const ctck_loss_plan *plan);
-
 /* Makes the open choices. A limit of 0 stands for the default. */
 ctck_status ctck_plan_for_gpu(ctck_loss_plan *plan, size_t memory_limit);
 

@@ -8,6 +8,7 @@ static void lay_out_slot(const ctck_loss_plan *plan, ctck_layout *layout) {
     layout->target = ctck_lay_out_target(&used, plan->max_label, plan->classes);
     layout->shifts = reserve(&used, size_times(sizeof(double), frames));
     layout->shares = reserve(&used, size_times(sizeof(ctck_loss_share), frames / MIN_GROUP));
+    layout->steps = reserve(&used, size_times(sizeof(ctck_step), frames / MIN_GROUP));
     layout->lattice_start = used;
 }
 
@@ -26,10 +27,10 @@ static void lay_out_sweep(const ctck_loss_plan *plan, ctck_lattice_layout *latti
     bool stores = plan->grad_type != CTCK_NO_TYPE, recomputes = stores && segments > 1;
     lattice->live = reserve(&used, lattice->row_bytes);
     lattice->work = reserve(&used, recomputes ? lattice->row_bytes : 0);
-    lattice->checkpoints =
-        reserve(&used, size_times(lattice->row_bytes,
-                                  recomputes ? lattice->levels * (lattice->radix - 1) : 0));
-    lattice->stored = reserve(&used, size_times(stored_row, stores ? lattice->segment_frames : 0));
+    lattice->checkpoint_bytes =
+        size_times(lattice->row_bytes, recomputes ? lattice->levels * (lattice->radix - 1) : 0);
+    size_t segment_bytes = size_times(stored_row, stores ? lattice->segment_frames : 0);
+    lattice->stack = reserve(&used, size_add(lattice->checkpoint_bytes, segment_bytes));
     lattice->sweep_bytes = used;
 }
 
@@ -53,8 +54,8 @@ static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lat
     lattice->reduced = plan->reduced_classes == CTCK_YES;
     lattice->ends = min64(plan->parallel_time, 2);
     lattice->wave_width = plan->parallel_label;
-    lattice->row_width = ceil_div(plan->parallel_time, 2);
-    lattice->task_frames = workers_per_end(lattice) > 1 ? WAVE_FRAMES : 0;
+    lattice->workers = plan->parallel_time * plan->parallel_label;
+    lattice->task_frames = lattice->workers > lattice->ends ? WAVE_FRAMES : 0;
     lay_out_sweep(plan, lattice);
     lay_out_scratch(plan, lattice);
 
@@ -62,8 +63,7 @@ static void lay_out_lattice(const ctck_loss_plan *plan, ctck_lattice_layout *lat
     lattice->table = reserve(
         &used, size_times(frame, lattice->reduced ? round_up(plan->max_time, MAX_GROUP) : 0));
     lattice->sweeps = reserve(&used, size_times(lattice->sweep_bytes, 2));
-    lattice->scratch = reserve(
-        &used, size_times(lattice->scratch_bytes, lattice->ends * workers_per_end(lattice)));
+    lattice->scratch = reserve(&used, size_times(lattice->scratch_bytes, lattice->workers));
     lattice->bytes = used;
 }
 

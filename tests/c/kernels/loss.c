@@ -190,6 +190,40 @@ static void check_posteriors(const lattice *l, bool backward, double exponent,
     }
 }
 
+static void check_mass(const lattice *l, const char *table, int frames, const double *shifts,
+                       int64_t first) {
+    ctck_columns columns = l->s.frames.columns;
+    double sums = 1, largest = 1;
+    for (int t = 0; t < frames; t++) {
+        double sum = 0, most = 0.5;
+        for (int64_t column = 0; column < columns.count; column++) {
+            int64_t at = (first + t) * l->s.p.classes + columns.classes[column];
+            double emission = exp(get_number(l->s.p.type, l->s.p.scores, at) - shifts[t]);
+            sum += emission;
+            most = fmax(most, emission);
+        }
+        sums *= fmax(sum, most);
+        largest *= most;
+    }
+    ctck_group_mass found = l->v->kernels->lattice->mass(table, columns.count, frames);
+    CHECK(fabs(found.sums / sums - 1) <= frames * l->v->tolerance, "%g, not %g", found.sums, sums);
+    CHECK(fabs(found.largest / largest - 1) <= frames * l->v->tolerance, "largest emissions");
+}
+
+static void check_pruning(const lattice *l) {
+    const ctck_lattice_kernels *kernels = l->v->kernels->lattice;
+    int64_t cells = l->s.cells, a = random_below(cells * l->v->lanes), b = random_below(a + 1);
+    char *row = guarded(cells * l->cell_bytes);
+    kernels->clear(row, cells);
+    CHECK(kernels->top_exponent(row, cells) < FLOAT32_LEAST_EXPONENT, "an empty row");
+    kernels->seed(row, a);
+    kernels->seed(row, b);
+    ctck_range found = kernels->positions_above(row, cells, 0);
+    CHECK(kernels->top_exponent(row, cells) == 0, "the top exponent");
+    CHECK(found.begin == b && found.end == a + 1, "positions above");
+    CHECK(!length_of(kernels->positions_above(row, cells, 1)), "none is above");
+}
+
 static void check_lattice(const variant *v, int64_t labels) {
     int64_t frames = 2 * labels + 1 + random_below(30);
     lattice l = {.v = v, .s = random_sample(v, 2 + random_below(30), frames, labels)};
@@ -211,9 +245,11 @@ static void check_lattice(const variant *v, int64_t labels) {
         part.frames = tile_of(&l, group, false, NULL).frames;
         v->wide->emission->emit(&part, 0x1p36, wide, shifts);
         v->kernels->lattice->import_emissions(l.tables + group * l.table_bytes, wide, columns);
+        check_mass(&l, l.tables + group * l.table_bytes, part.frames, shifts, group * v->group);
         for (int t = 0; t < part.frames; t++)
             log_total -= shifts[t];
     }
+    check_pruning(&l);
     for (int backward = 0; backward < 2; backward++) {
         char *swept = sweep_all(&l, backward), *end = seeded_row(&l, !backward);
         ctck_tile alpha = tile_of(&l, 0, false, backward ? end : swept);
