@@ -18,10 +18,11 @@ build/fuzz/%.o: %.c
 # The kernels take minutes to instrument, so they come from `build-address`. They are
 # checked like the rest, but their branches do not guide the search.
 FUZZ_LIBRARY := $(call fuzz_objects,$(filter-out src/kernels/%,$(shell find src -mindepth 2 -name "*.c")))
-build/fuzz/arpa: build/fuzz/tests/fuzz/arpa.o
-build/fuzz/operators: $(call fuzz_objects,$(filter-out %/arpa.c,$(wildcard tests/fuzz/*.c)) \
-    tests/c/check.c)
-build/fuzz/arpa build/fuzz/operators: $(FUZZ_LIBRARY) build/address/libctckit.a
+FUZZERS := build/fuzz/arpa build/fuzz/kenlm build/fuzz/operators
+build/fuzz/arpa build/fuzz/kenlm: build/fuzz/%: build/fuzz/tests/fuzz/%.o
+build/fuzz/operators: $(call fuzz_objects,$(filter-out %/arpa.c %/kenlm.c,\
+    $(wildcard tests/fuzz/*.c)) tests/c/check.c)
+$(FUZZERS): $(FUZZ_LIBRARY) build/address/libctckit.a
 	@clang $(FUZZ_FLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(filter %.a,$^) -lm -o $@
 
 # Clang 14's sanitizers cannot map their shadow under the address randomisation of recent kernels.
@@ -29,8 +30,9 @@ run_fuzzer = setarch -R build/fuzz/$(1) -seed=1 -timeout=60 -verbosity=0 -print_
     -artifact_prefix=build/fuzz/ $(FUZZ)
 
 check-fuzz: build-address
-	$(MAKE) -s -j 2 build/fuzz/arpa build/fuzz/operators
-	rm -rf build/fuzz/found && mkdir build/fuzz/found
+	$(MAKE) -s -j 2 $(FUZZERS)
+	rm -rf build/fuzz/found && mkdir -p build/fuzz/found/arpa build/fuzz/found/kenlm
 	$(call run_fuzzer,arpa) -max_len=4096 -malloc_limit_mb=16 -dict=tests/fuzz/arpa.dict \
-	    build/fuzz/found tests/fuzz/seeds
+	    build/fuzz/found/arpa tests/fuzz/seeds
+	$(call run_fuzzer,kenlm) -max_len=8192 -malloc_limit_mb=16 build/fuzz/found/kenlm tests/kenlm
 	$(call run_fuzzer,operators) -max_len=512 -len_control=0

@@ -41,7 +41,8 @@ typedef int ctck_writer(void *sink, const void *data, size_t bytes);
 /* gcc drops the call of a function that only prefetches, unless it is inlined first. */
 #define PREFETCHER static inline __attribute__((always_inline)) void
 
-/* The most words that `steps` takes at once. Taking many lets their cache misses overlap. */
+/* The most words that `find` and `steps` take at once. Taking many lets their cache misses overlap.
+ */
 enum { MAX_STEPS = 32 };
 
 typedef struct {

@@ -29,6 +29,7 @@ foreach(source IN LISTS tests)
     add_run(${test} ${test} ${CTCKIT_DATA})
   endif()
 endforeach()
+set_tests_properties(test_ngram PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*.c)
 add_executable(test_kernels ${kernel_tests})

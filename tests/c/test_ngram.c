@@ -1,4 +1,5 @@
-/* N-gram models: states and ceilings, the three sources, and what a context brings. */
+/* N-gram models: states and ceilings, the three sources, KenLM's binaries, and what a context
+ * brings. It runs in the repository's root. */
 #include <locale.h>
 #include <math.h>
 #include <string.h>
@@ -30,13 +31,14 @@ static void check_refused(ctck_status status, const char *cause) {
 
 typedef struct {
     const char *at;
+    size_t left;
     int64_t at_the_end;
 } trickle;
 
 static int64_t read_a_byte(void *source, void *buffer, size_t capacity) {
     trickle *from = source;
     CHECK(capacity > 0, "no room");
-    if (!*from->at)
+    if (!from->left--)
         return from->at_the_end;
     *(char *)buffer = *from->at++;
     return 1;
@@ -49,10 +51,11 @@ static void sources(void) {
     free_guarded();
     check_small(model);
 
-    CHECK_OK(ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, 0}, &model));
+    CHECK_OK(ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, sizeof SMALL - 1, 0}, &model));
     check_small(model);
-    check_refused(ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, -1}, &model),
-                  "line 17: reading failed");
+    check_refused(
+        ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, sizeof SMALL - 1, -1}, &model),
+        "line 17: reading failed");
 
     char path[] = "/tmp/ctckit-XXXXXX";
     int file = mkstemp(path);
@@ -76,6 +79,10 @@ static void null_arguments(void) {
     CHECK_OK(ctck_ngram_load_memory(NULL, SMALL, sizeof SMALL - 1, &model));
     CHECK_OK(ctck_ngram_score(model, NULL, 0, NULL));
     check_refused(ctck_ngram_score(model, (const char *[]){NULL}, 1, &score), "words[0] is null");
+    check_refused(ctck_ngram_write(model, NULL, NULL), "write is null");
+    check_refused(ctck_ngram_write(NULL, NULL, NULL), "model is null");
+    CHECK(!ctck_ngram_contains(model, NULL) && !ctck_ngram_contains(NULL, "a"), "contains");
+    CHECK(!ctck_ngram_word_text(NULL, 0) && !ctck_ngram_word_text(model, -1), "words");
     check_refused(ctck_ngram_score(model, NULL, -1, NULL), "count is -1");
     ctck_ngram_destroy(model);
     ctck_ngram_destroy(NULL);
@@ -135,9 +142,13 @@ static void release(void *user, void *memory) {
 
 static int cancelled(void *user) { return --((ledger *)user)->polls_left == 0; }
 
+static ctck_context context_of(ledger *l) {
+    return (ctck_context){sizeof(ctck_context), l, .allocate = allocate, .release = release,
+                          .cancelled = cancelled};
+}
+
 static ctck_status load_with(ledger *l, const char *text, ctck_ngram_model **model) {
-    ctck_context context = {sizeof context, l, .allocate = allocate, .release = release,
-                            .cancelled = cancelled};
+    ctck_context context = context_of(l);
     return ctck_ngram_load_memory(&context, text, strlen(text), model);
 }
 
@@ -199,6 +210,106 @@ static void cancelling_and_lying(void) {
     free(text);
 }
 
+typedef struct {
+    char path[64], data[16384];
+    size_t bytes;
+} small_file;
+
+static int append(void *sink, const void *data, size_t bytes) {
+    small_file *to = sink;
+    if (bytes > sizeof to->data - to->bytes)
+        return 1;
+    memcpy(to->data + to->bytes, data, bytes);
+    to->bytes += bytes;
+    return 0;
+}
+
+/* A walk through both models, with each word by its number and by its text. */
+static void check_alike(const ctck_ngram_model *arpa, const ctck_ngram_model *binary) {
+    enum { STEPS = 2000 };
+    static const char *texts[STEPS];
+    static double expected[STEPS], scores[STEPS];
+    const ctck_ngram_summary *summary = ctck_ngram_summary_of(binary);
+    CHECK(summary->words == ctck_ngram_summary_of(arpa)->words, "words");
+    CHECK(!ctck_ngram_word_text(binary, summary->has_word_list ? summary->words : 0), "the end");
+    ctck_ngram_state state = {0, 0}, other = {0, 0};
+    for (int i = 0; i < STEPS; i++) {
+        uint32_t theirs = random_below(summary->words);
+        ctck_ngram_word word = ctck_ngram_word_at(arpa, theirs);
+        uint32_t ours = ctck_ngram_find(binary, texts[i] = word.text, word.length);
+        CHECK(ctck_ngram_contains(binary, word.text) == (ours != summary->unknown), "%s",
+              word.text);
+        CHECK(ctck_ngram_word_at(binary, ours).unigram == word.unigram, "%s", word.text);
+        CHECK(!summary->has_word_list || !strcmp(ctck_ngram_word_text(binary, ours), word.text),
+              "%s", word.text);
+        expected[i] = ctck_ngram_step(arpa, other, theirs, &other);
+        CHECK(ctck_ngram_step(binary, state, ours, &state) == expected[i], "step %d", i);
+        CHECK(other.low || !state.low, "step %d keeps a context that cannot count", i);
+    }
+    CHECK_OK(ctck_ngram_score(binary, texts, STEPS, scores));
+    for (int i = 0; i < STEPS; i++)
+        CHECK(scores[i] == expected[i], "word %d", i);
+}
+
+static ctck_status open_from(int source, ledger *l, const small_file *file,
+                             ctck_ngram_model **model) {
+    ctck_context context = context_of(l);
+    if (source == 0)
+        return ctck_ngram_load(&context, file->path, model);
+    if (source == 1)
+        return ctck_ngram_load_memory(&context, file->data, file->bytes, model);
+    return ctck_ngram_read(&context, read_a_byte, &(trickle){file->data, file->bytes, 0}, model);
+}
+
+static void binary_from_each_source(const ctck_ngram_model *arpa, const small_file *file) {
+    static small_file written;
+    for (int source = 0; source < 3; source++) {
+        ctck_ngram_model *model = NULL;
+        ledger l;
+        for (int64_t failing = 1; !model; failing++) {
+            l = (ledger){.failing = failing};
+            ctck_status status = open_from(source, &l, file, &model);
+            CHECK(l.calls < failing ? status == CTCK_OK
+                                    : status == CTCK_ERROR_MEMORY && !model && !l.live,
+                  "%s", ctck_error_message());
+        }
+        CHECK(source || l.largest < file->bytes || l.largest < 2048, "a mapped file was copied");
+        check_alike(arpa, model);
+        written.bytes = 0;
+        CHECK_OK(ctck_ngram_write(model, append, &written));
+        CHECK(written.bytes == file->bytes && !memcmp(written.data, file->data, file->bytes),
+              "the bytes written");
+        written.bytes = sizeof written.data;
+        check_refused(ctck_ngram_write(model, append, &written), "writing failed");
+        ctck_ngram_destroy(model);
+        CHECK(!l.live, "a leak");
+    }
+    ctck_ngram_model *model;
+    ledger l = {.polls_left = 3};
+    CHECK(open_from(2, &l, file, &model) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
+    check_refused(ctck_ngram_read(NULL, read_a_byte, &(trickle){file->data, 99, -1}, &model),
+                  "reading failed");
+}
+
+static void binaries(void) {
+    const char *names[] = {"probing",    "rest_probing",         "trie",    "quantised_trie",
+                           "array_trie", "quantised_array_trie", "no_words"};
+    ctck_ngram_model *arpa, *model;
+    CHECK_OK(ctck_ngram_load(NULL, "tests/kenlm/model.arpa", &arpa));
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        static small_file file;
+        (void)snprintf(file.path, sizeof file.path, "tests/kenlm/%s.bin", names[i]);
+        FILE *stream = fopen(file.path, "rb");
+        CHECK(stream, "%s", file.path);
+        file.bytes = fread(file.data, 1, sizeof file.data, stream);
+        (void)fclose(stream);
+        binary_from_each_source(arpa, &file);
+        for (size_t cut = strlen("mmap lm "); cut < file.bytes; cut++)
+            check_refused(ctck_ngram_load_memory(NULL, file.data, cut, &model), "is cut short");
+    }
+    ctck_ngram_destroy(arpa);
+}
+
 int main(void) {
     start_test();
     numbers();
@@ -209,5 +320,6 @@ int main(void) {
     states_keep_only_what_counts();
     each_allocation_fails_in_turn();
     cancelling_and_lying();
+    binaries();
     return 0;
 }

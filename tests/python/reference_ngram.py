@@ -63,6 +63,20 @@ def random_model(rng, order, words, ngrams, listed):
     }
 
 
+def pruned(rng, model, order):
+    """Without some n-grams that only end longer ones, and with no back-off above 0.
+
+    KenLM's binaries need every beginning of an n-gram, and they fill a missing end with a sum that
+    they take to be negative.
+    """
+    kept, beginnings = {}, set()
+    for ngram in sorted(model, key=len, reverse=True):
+        if len(ngram) in (1, order) or ngram in beginnings or rng.random() > 0.2:
+            kept[ngram] = model[ngram][0], min(model[ngram][1], 0)
+            beginnings.add(ngram[:-1])
+    return kept
+
+
 def random_sentences(rng, model, count):
     """Chains of the model's n-grams, of each order alike, and of a word that it lacks."""
     orders = {0: [("not-a-word",)]}

@@ -56,6 +56,7 @@ def test_the_interface(load):
     assert model.word_score("tea tea <s>", "café") == -0.125
     assert model.word_score(("café",), "") == model.word_score(["café"], "1984\0") == -0.25 - 4
     assert [w in model for w in ("café", "CAFÉ", "</s>", "<unk>", 1984)] == [1, 0, 1, 0, 0]
+    assert model.words() == ["<s>", "</s>", "<unk>", "café", "1984"]
     with pytest.raises(TypeError, match=r"words\[1\] is 1984"):
         model.score(["café", 1984])
     with pytest.raises(TypeError, match="context is None"):
@@ -104,6 +105,7 @@ def test_odd_weights_and_words(load):
     model = pickle.loads(pickle.dumps(load(text.encode("latin-1"))))
     scores = [model.word_score([], word) for word in ["a", "b", "c", "\udce9", "d", "</s>"]]
     assert scores == [-99, -99, 0, -1, -100, -100]
+    assert model.words() == ["a", "b", "c", "\udce9", "<unk>"]
 
 
 @pytest.mark.parametrize(
@@ -161,7 +163,7 @@ PACKED = gzip.compress(SMALL.encode())
     ("data", "message"),
     [
         (b"", "is empty"),
-        (b"mmap lm http://kheafield.com/code format version 5\n" + bytes(2**21), "KenLM binary"),
+        (b"version https://git-lfs.github.com/spec/v1\n", "only a Git LFS pointer"),
         (b"iARPA\n" + SMALL.encode(), "IRSTLM's intermediate format"),
         (SMALL.encode("utf-16"), "UTF-16"),
         (bytes(2**21), "line 1: it is longer"),
@@ -197,8 +199,8 @@ def test_pickles(load, tmp_path):
         SMALL.encode(),
     )
     check_small(pickle.loads(first_format))
-    with pytest.raises(ValueError, match="format version 2"):
-        pickle.loads(first_format.replace(b"K\x01", b"K\x02"))
+    with pytest.raises(ValueError, match="format version 3"):
+        pickle.loads(first_format.replace(b"K\x01", b"K\x03"))
 
 
 def test_threads_load_and_share(load, tmp_path):

@@ -80,7 +80,7 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     add("files", nargs="+", metavar="SCORES.npy", help="[T,C] or [B,T,C] scores")
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
-    add("--lm", metavar="FILE", help="an n-gram model in ARPA format, plain or gzip")
+    add("--lm", metavar="FILE", help="an n-gram model: ARPA, a KenLM binary or a .scorer")
     add("--lm-unit", choices=("word", "token"), help="what the model is over (default: word)")
     add("--lexicon", metavar="FILE", help="allow only the words that start its lines")
     add("--hotwords", nargs="+", action="extend", type=_utf8, metavar="PHRASE", help="favour these")

@@ -11,19 +11,25 @@ from .. import _core
 from .._interop.record import check_version
 from .._pickles import Public
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
+"""Version 1 holds ARPA text, and a model that is read from such text still writes that version."""
 _GZIP = b"\x1f\x8b"
 
 
 class NgramModel(Public):
-    """A back-off language model of order 1 to 16, from an ARPA file that is plain or gzip.
+    """A back-off n-gram language model, of order 1 to 16.
 
-    Scores are log10, as KenLM's. A word that the model lacks counts as `<unk>`. Words are a
-    sequence, or one string to split at ASCII white space. A pickle holds the whole model.
+    Scores are log10, as KenLM's. A word that the model lacks counts as `<unk>`. A pickle holds the
+    whole model, and needs no file.
+
+    Args:
+        path: An ARPA file, a KenLM binary of any type, or a DeepSpeech `.scorer`, plain or gzip.
+            The content tells which. A plain binary is mapped, so that processes share one copy,
+            and must not be overwritten while the model lives.
 
     Raises:
-        OSError: If the file cannot be read.
-        ValueError: If it is broken. The message gives the line and the cause.
+        OSError: If the file cannot be opened.
+        ValueError: If it is broken. The message gives the cause, and for ARPA text the line.
     """
 
     __slots__ = ("_handle",)
@@ -33,9 +39,12 @@ class NgramModel(Public):
         with open(name, "rb") as file:
             packed = file.peek().startswith(_GZIP)
             try:
-                self._handle = _core.ngram_read(
-                    (gzip.GzipFile(fileobj=file) if packed else file).read
-                )
+                if packed:
+                    self._handle = _core.ngram_read(gzip.GzipFile(fileobj=file).read)
+                elif file.seekable():
+                    self._handle = _core.ngram_load(os.fsencode(name))
+                else:  # A pipe has lost the bytes that were peeked at.
+                    self._handle = _core.ngram_read(file.read)
             except EOFError:
                 raise ValueError(f"{name}: the gzip data is cut short") from None
             except (gzip.BadGzipFile, zlib.error) as error:
@@ -48,16 +57,45 @@ class NgramModel(Public):
         """The length of the longest n-grams."""
         return _core.ngram_order(self._handle)
 
-    def word_score(self, context: str | Iterable[str], word: str) -> float:
-        """Return the log10 probability of a word after others, oldest first.
+    def words(self) -> list[str]:
+        """Return the model's words in the file's order, with `<unk>`, `<s>` and `</s>`.
 
-        At the start of a sentence, the context begins with `"<s>"`.
+        Raises:
+            ValueError: If the model is a binary that was built without its word list.
+        """
+        words = _core.ngram_words(self._handle)
+        if not words:
+            raise ValueError(
+                "this KenLM binary has no word list, as when it is a DeepSpeech .scorer or was "
+                "built with -v: it can score words, but cannot list them"
+            )
+        return words
+
+    def word_score(self, context: str | Iterable[str], word: str) -> float:
+        """Return the log10 probability of a word after others.
+
+        Args:
+            context: The words before it, oldest first, as for `score`. At the start of a sentence,
+                the first is `"<s>"`.
+            word: The word to score.
+
+        Raises:
+            TypeError: If a word is not a string.
         """
         before = _encode_all(context, "context")
         return _core.ngram_score(self._handle, [*before, _encode(word, "word")], len(before))
 
     def score(self, words: str | Iterable[str], bos: bool = True, eos: bool = True) -> float:
-        """Return the log10 probability of words that start (`bos`) and end (`eos`) a sentence."""
+        """Return the log10 probability of a run of words.
+
+        Args:
+            words: A sequence of words, or one string to split at ASCII white space.
+            bos: Whether they start a sentence, and so follow `<s>`.
+            eos: Whether they end it, so that `</s>` is scored after them.
+
+        Raises:
+            TypeError: If a word is not a string.
+        """
         before, after = [b"<s>"] if bos else [], [b"</s>"] if eos else []
         sentence = before + _encode_all(words, "words") + after
         return _core.ngram_score(self._handle, sentence, len(before))
@@ -76,13 +114,16 @@ class NgramModel(Public):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        text = io.BytesIO()
-        _core.ngram_write(self._handle, text.write)
-        return {"version": _FORMAT_VERSION, "arpa": text.getvalue()}
+        file = io.BytesIO()
+        _core.ngram_write(self._handle, file.write)
+        content = file.getvalue()
+        if content.startswith(b"\\data\\"):
+            return {"version": 1, "arpa": content}
+        return {"version": _FORMAT_VERSION, "kenlm": content}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_version(state.get("version"), _FORMAT_VERSION, "This NgramModel")
-        self._handle = _core.ngram_read(io.BytesIO(state["arpa"]).read)
+        self._handle = _core.ngram_load_memory(state["arpa" if state["version"] == 1 else "kenlm"])
 
 
 def _encode(word: object, name: str) -> bytes:

@@ -28,7 +28,7 @@ static ctck_status refuse_other_formats(const ctck_lines *lines) {
     static const struct {
         const char *start, *what;
     } formats[] = {
-        {"mmap lm ", "a KenLM binary: give the ARPA file that it was built from"},
+        {"version https://git-lfs", "only a Git LFS pointer: fetch the model with git lfs pull"},
         {"Trie Language Model", "a Sphinx binary: convert it with sphinx_lm_convert"},
         {"SRILM_BINARY", "a SRILM binary: convert it with ngram -write-lm"},
         {"blmt", "an IRSTLM binary: convert it with compile-lm --text=yes"},
