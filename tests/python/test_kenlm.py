@@ -25,6 +25,7 @@ LISTED = reference.parse(reference.read_text(FOLDER / "model.arpa"))
 SENTENCES = list(reference.random_sentences(random.Random(0), LISTED, 100))
 TOKENS = ["<pad>", " ", "a", "b", "é"]
 SCORES = np.random.default_rng(0).normal(0, 2, (8, 60, len(TOKENS)))
+SCORER_TRAILER = struct.pack("<4siBdd", b"EIRT", 6, 0, 0.93, 1.18) + bytes(99)
 
 
 @pytest.fixture
@@ -68,7 +69,7 @@ def test_words_and_decoding(load, name):
 
 
 def test_a_deepspeech_scorer(load):
-    model = load(FILES["no_words"] + struct.pack("<4siBdd", b"EIRT", 6, 0, 0.93, 1.18) + bytes(99))
+    model = load(FILES["no_words"] + SCORER_TRAILER)
     check_scores(model)
     with pytest.raises(ValueError, match="has no word list"):
         model.words()
@@ -142,15 +143,20 @@ def test_a_bad_header_gets_its_cause(load, name, place, new, message):
         load(patched(name, place, new))
 
 
-def test_a_cut_file_names_the_section(load):
-    whole, sections = FILES["quantised_array_trie"], []
-    for end in range(8, len(whole), 41):
-        with pytest.raises(ValueError, match="is cut short: it ends in its ") as caught:
-            load(whole[:end])
-        sections.append(str(caught.value).split(" its ")[-1])
+@pytest.mark.parametrize("name", FILES)
+def test_a_file_cut_at_any_byte_names_the_section(name):
+    model, sections = ctckit.NgramModel(FOLDER / "model.arpa"), []
+    for end in range(8, len(FILES[name])):
+        try:
+            model.__setstate__({"version": 2, "kenlm": FILES[name][:end]})
+            sections.append("it opened")
+        except ValueError as error:
+            sections.append(str(error).split("is cut short: it ends in its ")[-1])
     assert list(dict.fromkeys(sections)) == [
-        *("header", "vocabulary", "quantiser"),
-        *("1-grams", "2-grams", "3-grams", "4-grams", "word list"),
+        *("header", "vocabulary"),
+        *["quantiser"] * ("quantised" in name or name == "no_words"),
+        *("1-grams", "2-grams", "3-grams", "4-grams"),
+        *["word list"] * (name in WITH_WORDS),
     ]
 
 
@@ -184,7 +190,8 @@ def test_hash_tables_without_an_empty_bucket(load):
 def test_published_files(load):
     expected = json.loads((DATA / "kenlm" / "expected.json").read_text("utf-8"))
     for name, about in expected["files"].items():
-        model = ctckit.NgramModel(DATA / "kenlm" / name)
+        content = (DATA / "kenlm" / name).read_bytes()
+        model = load(content + SCORER_TRAILER * ("nowords" in name))
         for sentence, score in zip(expected["sentences"], about["scores"], strict=True):
             words = ["<s>", *sentence.split(), "</s>"]
             scores = [model.word_score(words[:i], words[i]) for i in range(1, len(words))]
@@ -192,6 +199,6 @@ def test_published_files(load):
             assert model.score(sentence) == pytest.approx(score, abs=1e-5)
         if "end" in about:
             with pytest.raises(ValueError, match="it ends in its 4-grams"):
-                load((DATA / "kenlm" / name).read_bytes()[: about["end"] - 1])
+                load(content[: about["end"] - 1])
     older = ctckit.NgramModel(DATA / "kenlm" / "toy_data-lm.binary")
     assert older.score("there was no autopsy period") == pytest.approx(-1.849306, abs=1e-6)
