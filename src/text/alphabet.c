@@ -46,24 +46,32 @@ bool ctck_has_bytes_for(const ctck_alphabet *a, uint32_t code) {
     return has;
 }
 
-uint32_t ctck_held_case(const ctck_alphabet *a, uint32_t code) {
+static uint32_t held_case_or_none(const ctck_alphabet *a, uint32_t code) {
     if (ctck_holds(a, code))
         return code;
     if (code == CURLY_APOSTROPHE && ctck_holds(a, '\''))
         return '\'';
     uint32_t lower = ctck_to_lower(code), upper = ctck_to_upper(code);
-    return ctck_holds(a, lower) ? lower : ctck_holds(a, upper) ? upper : code;
+    return ctck_holds(a, lower) ? lower : ctck_holds(a, upper) ? upper : NO_CHARACTER;
+}
+
+uint32_t ctck_held_case(const ctck_alphabet *a, uint32_t code) {
+    uint32_t held = held_case_or_none(a, code);
+    return held == NO_CHARACTER ? code : held;
 }
 
 /* How well the tokens write a text. */
-typedef enum { NOT_AT_ALL, WITH_BYTE_TOKENS, WITH_LETTERS } quality;
+typedef enum { NOT_AT_ALL, WITH_BYTE_TOKENS, IN_OTHER_CASE, AS_IT_IS } quality;
 
 static quality quality_of(const ctck_alphabet *a, ctck_text text) {
-    quality found = WITH_LETTERS;
+    quality found = AS_IT_IS;
     while (found != NOT_AT_ALL && !is_empty(text)) {
-        uint32_t code = ctck_take_character(&text);
-        if (!ctck_holds(a, ctck_held_case(a, code)))
-            found = ctck_has_bytes_for(a, code) ? WITH_BYTE_TOKENS : NOT_AT_ALL;
+        uint32_t code = ctck_take_character(&text), held = held_case_or_none(a, code);
+        quality own = held == code                  ? AS_IT_IS
+                      : held != NO_CHARACTER        ? IN_OTHER_CASE
+                      : ctck_has_bytes_for(a, code) ? WITH_BYTE_TOKENS
+                                                    : NOT_AT_ALL;
+        found = own < found ? own : found;
     }
     return found;
 }
@@ -78,7 +86,7 @@ static ctck_text best_spelling(const ctck_alphabet *a, ctck_text given, ctck_tex
                                quality *best) {
     ctck_text chosen = given;
     *best = NOT_AT_ALL;
-    for (ctck_text other; *best != WITH_LETTERS && !is_empty(other = ctck_take_field(&others));) {
+    for (ctck_text other; *best != AS_IT_IS && !is_empty(other = ctck_take_field(&others));) {
         quality own = are_equal(other, given) ? NOT_AT_ALL : quality_of(a, other);
         if (own > *best || *best == NOT_AT_ALL) {
             chosen = other;
@@ -106,7 +114,9 @@ static ctck_status read_line(ctck_alphabet *a, const ctck_context *context, ctck
     for (; !is_empty(chosen); replacement.count++)
         TRY_APPEND(context, a->codes, ctck_take_character(&chosen));
     /* What byte tokens can write gives way only to letters that compose it. */
-    replacement.needed = own == NOT_AT_ALL || (own < best && replacement.count < characters);
+    replacement.needed =
+        own == NOT_AT_ALL ||
+        (own < best && (own != WITH_BYTE_TOKENS || replacement.count < characters));
     *has_choice |= !replacement.needed;
     a->replaced.nodes.items[node].value = (int32_t)a->replacements.count;
     TRY_APPEND(context, a->replacements, replacement);

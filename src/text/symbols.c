@@ -17,10 +17,18 @@ static int flush(ctck_cursor *cursor, ctck_symbol flags, ctck_symbol joint, ctck
     return count + (joint ? read_whole_symbol(cursor, JOINT, to + count) : 0);
 }
 
+/* A second byte is held to the range that UTF-8 allows after the first, so that broken text has as
+ * many replacement characters as other decoders give it. */
+static bool continues(const ctck_cursor *cursor, ctck_symbol symbol) {
+    uint8_t first = cursor->count == 1 ? (uint8_t)cursor->bytes[0] : 0, byte = symbol & 0xFF;
+    int least = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
+    int most = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
+    return symbol & BYTE && byte >= least && byte <= most;
+}
+
 int ctck_read_symbol_with_bytes(ctck_cursor *cursor, ctck_symbol symbol, ctck_symbol *to) {
-    bool continues = symbol & BYTE && (symbol & 0xC0) == 0x80;
     int count = 0;
-    if (cursor->count && !continues)
+    if (cursor->count && !continues(cursor, symbol))
         count = flush(cursor, JOINED | BROKEN, symbol & BYTE ? symbol & JOINT : 0, to);
     if (!(symbol & BYTE))
         return count + read_whole_symbol(cursor, symbol, to + count);

@@ -9,7 +9,9 @@ static const char *const pieces[] = {
     "a",      "b",      "a",      "b",      "A",      "c",       "'",      ".",     "|",     " ",
     "▁",      "▁a",     "▁b",     "##",     "##a",    "中",      "文",     "，",    "é",     "É",
     "ß",      "𝄞",      "\t",     "\u3000", "\u00a0", "<space>", "<unk>",  "[PAD]", "<blk>", "#0",
-    "<0xE4>", "<0xB8>", "<0xAD>", "<0x20>", "<0x00>", "<0xF0>",  "<0xFF>", "<s>",   "</s>",  "-"};
+    "<0xE4>", "<0xB8>", "<0xAD>", "<0x20>", "<0x00>", "<0xF0>",  "<0xFF>", "<s>",   "</s>",  "-",
+    "\u0301", "e",      "I",      "ı",      "Σ",      "ς",       "Ġ",      "Ġa",    "Ã",     "©",
+    "ä¸",     "ŃĠ",     "Ā",      "ƌ",      "ŋţ"};
 
 typedef struct {
     const char *tokens[MOST_TOKENS + 1];
@@ -165,6 +167,13 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     ctck_ngram_destroy(model);
 }
 
+static char *draw_replacements(const alphabet *from) {
+    char text[4096] = "", *end = text;
+    for (int64_t fields = draw(9); fields--;)
+        end = stpcpy(stpcpy(end, draw_text(draw(2) ? from : NULL, 2, "")), draw(3) ? " " : "\n");
+    return exactly(text);
+}
+
 void fuzz_text(void) {
     alphabet a = {{""}, 2 + draw(MOST_TOKENS - 1)};
     for (int64_t i = 1; i < a.classes; i++)
@@ -174,6 +183,14 @@ void fuzz_text(void) {
     options.word_delimiter = draw(4) ? NULL : a.tokens[draw(a.classes)];
     options.bar_is_text = !draw(4);
     options.optional_last = !draw(4);
+    options.separator = draw(4) ? NULL : draw_text(NULL, 2, "");
+    options.byte_level = integer_or_odd(draw(4) ? CTCK_BYTES_NONE : 1 + draw(2));
+    options.other_spellings = draw(2) ? NULL : draw_replacements(&a);
+    options.substitutes = draw(2) ? NULL : draw_replacements(&a);
+    uint8_t *special = case_memory((size_t)a.classes);
+    for (int64_t i = 0; i < a.classes; i++)
+        special[i] = !draw(8);
+    options.special = draw(2) ? NULL : special;
     const char **tokens = case_memory((size_t)a.classes * sizeof *tokens);
     memcpy(tokens, a.tokens, (size_t)a.classes * sizeof *tokens);
     if (spoil())

@@ -15,6 +15,8 @@ import numpy as np
 _SYLLABLES = range(0xAC00, 0xD7A4)
 _HANGUL = re.compile("[\u1100-\u11ff\uac00-\ud7a3]")
 _BLOCK = 64
+_CAPITAL_SHARP_S = "SS \u1e9e SS"
+"""Text in capitals does not tell a sharp s from two others."""
 
 
 @functools.cache
@@ -43,7 +45,8 @@ def _lines(characters: Iterable[str]) -> Iterator[str]:
     for character in characters:
         forms, decomposed = _forms(character), normalize("NFD", character)
         for given in forms if character in forms else [character]:
-            yield " ".join([given, *forms, decomposed])
+            others = [form for form in forms if form != given]
+            yield " ".join([given, *others, *[decomposed] * (others[-1] != decomposed)])
 
 
 @functools.cache
@@ -69,7 +72,7 @@ def other_spellings(tokens: Iterable[str], aliases: Iterable[tuple[str, str]]) -
         if not is_normalized("NFC", own):
             forms = _forms(own)
             lines += (" ".join([given, own, *forms, normalize("NFD", own)]) for given in forms)
-    lines += ["SS ß SS", _canonical_lines()]
+    lines += [_CAPITAL_SHARP_S, _canonical_lines()]
     if _HANGUL.search(characters):
         lines.append(_hangul_lines())
     return "\n".join(lines)
@@ -86,5 +89,5 @@ def substitutes() -> str:
         if plain == character and character.casefold() != character.lower():
             plain = character.casefold()
         if plain != normalize("NFC", character) and plain.split() == [plain]:
-            lines.append(f"{character} {plain} {normalize('NFD', plain)}")
+            lines.append(" ".join(dict.fromkeys([character, plain, normalize("NFD", plain)])))
     return "\n".join(lines)
