@@ -64,7 +64,7 @@ def test_devices_that_do_not_go_together(batch):
     with pytest.raises(TypeError, match="same device"):
         ctckit.ctc_loss(torch.from_numpy(scores), targets, out=cuda(scores))
     with pytest.raises(TypeError, match="targets has type float32"):
-        ctckit.ctc_loss(cuda(scores), cuda(targets).float())
+        ctckit.ctc_loss(cuda(scores), cuda(targets.astype(np.float32) + 0.5))
 
 
 def test_a_function_of_the_cpu_copies_a_tensor(batch):

@@ -282,7 +282,7 @@ def test_a_bad_label_is_refused(label):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"targets": torch.ones(4, 4)}, TypeError, "targets has type float32"),
+        ({"targets": torch.full((4, 4), 1.5)}, TypeError, "targets has type float32"),
         ({"targets": [[1]] * 4}, TypeError, "targets is a list"),
         ({"log_probs": torch.ones(12, 4, 6).long()}, TypeError, "log_probs has type torch.int64"),
         ({"log_probs": torch.ones(6)}, ValueError, r"log_probs has the shape \(6,\)"),

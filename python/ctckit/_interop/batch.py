@@ -16,11 +16,11 @@ from .arrays import (
     check_fits_int64,
     check_floating,
     describe,
-    integers,
     integers_beside,
     on_host,
     with_packed_rows,
 )
+from .labels import label_array, labels_beside
 
 MAX_LENGTH = 2**31 - 1
 
@@ -66,7 +66,7 @@ def target_arrays(
     if _is_list_of_sequences(targets):
         return _flatten(targets, length_array(target_lengths, "target_lengths"), items)
     lengths = length_array(target_lengths, "target_lengths", scores)
-    labels = integers_beside(scores, targets, "targets")
+    labels = labels_beside(scores, targets, "targets")
     return describe(labels[None] if single and labels.ndim == 1 else labels), lengths
 
 
@@ -89,7 +89,7 @@ def _flatten(
         raise ValueError(f"target_lengths has the shape {lengths[0].shape} for {items} items")
     rows = []
     for item, target in enumerate(targets):
-        row = integers(target, f"targets: item {item}")
+        row = label_array(target, f"targets: item {item}")
         if row.ndim != 1:
             raise ValueError(f"targets: item {item} has the shape {row.shape}, not one axis")
         length = len(row) if lengths is None else int(lengths[0][item])
