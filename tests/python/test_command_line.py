@@ -126,7 +126,7 @@ def test_plan_and_info(run):
         ("decode gone.npy --vocab v.json", 1, "gone.npy: No such file"),
         ("decode kind=a/blank=0.npy --vocab v.json", 1, "kind=a/blank=0.npy: No such file"),
         ("decode hi.npy --vocab t.txt", 1, "(--blank 0 and --blank -1 are common)"),
-        ("decode hi.npy --vocab .", 1, ".: Is a directory"),
+        ("decode hi.npy --vocab .", 1, "folder .: it has none of"),
         ("decode hi.npy --vocab hi.npy", 1, "hi.npy is not UTF-8"),
         ("decode pipe --vocab v.json", 1, "pipe is a pipe"),
         ("decode t.txt --vocab v.json", 1, "t.txt is not a whole .npy file"),

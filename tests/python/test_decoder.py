@@ -349,8 +349,8 @@ def test_pickles_are_whole_and_threads_share_a_decoder(tmp_path, model):
             assert facts(pickle.loads(pickle.dumps(other))) == facts(t)
     assert b"ctckit._" not in stored + pickle.dumps(t)
     for thing in (decoder, LETTERS, t):
-        with pytest.raises(ValueError, match="format version 2"):
-            thing.__setstate__(thing.__getstate__() | {"version": 2})
+        with pytest.raises(ValueError, match="format version 99"):
+            thing.__setstate__(thing.__getstate__() | {"version": 99})
 
 
 def test_the_times_of_pieces_agree_with_align_text():

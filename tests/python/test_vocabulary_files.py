@@ -1,8 +1,13 @@
+import json
 import os
+import pickle
 import stat
+import sys
 
 import pytest
+from ctckit import Vocabulary
 from ctckit._text.files import write_whole
+from ctckit._text.token_list import TokenList
 from ctckit._text.vocabulary_files import read_vocabulary
 from inputs import DATA, needs_data
 
@@ -47,15 +52,96 @@ def read(tmp_path):
     ],
 )
 def test_the_format_is_told_from_the_content(read, saved, text, tokens, blank):
-    assert read(saved(text)) == (tokens, blank, False, False)
+    assert read(saved(text)) == TokenList(tuple(tokens), blank)
 
 
 def test_a_named_format_wins(read):
-    assert read("a 0\nb 1\n", "lines").tokens == ["a 0", "b 1"]
-    assert read("a \n  \n", "lines").tokens == ["a ", "  "]
-    assert read("a 0\nb 1\n", "fairseq").tokens == [*FAIRSEQ, "a", "b"]
-    assert read("|\n#\n", "paddleocr") == (["|", "#", " "], "prepend", True, True)
-    assert read("|\n#\n", "deepspeech") == (["|"], "append", False, False)
+    assert read("a 0\nb 1\n", "lines").tokens == ("a 0", "b 1")
+    assert read("a \n  \n", "lines").tokens == ("a ", "  ")
+    assert read("a 0\nb 1\n", "fairseq").tokens == (*FAIRSEQ, "a", "b")
+    paddle = TokenList(("|", "#", " "), "prepend", optional_last=True, bar_is_text=True)
+    assert read("|\n#\n", "paddleocr") == paddle
+    assert read("|\n#\n", "deepspeech") == TokenList(("|",), "append")
+
+
+def tokenizer_json(**changes):
+    model = {"type": "Unigram", "unk_id": 1, "vocab": [[it, 0] for it in ("<pad>", "?", "▁a", "b")]}
+    decoder = {"type": "Metaspace", "replacement": "▁"}
+    added = [{"id": 4, "content": "END", "special": True}]
+    return json.dumps(
+        {"added_tokens": added, "decoder": decoder, "model": model, **changes}, indent=1
+    )
+
+
+@pytest.mark.parametrize("saved", SAVED_AS.values(), ids=SAVED_AS)
+@pytest.mark.parametrize(
+    ("text", "language", "written"),
+    [
+        (tokenizer_json(), None, "ab"),
+        (tokenizer_json(decoder=None), None, "ab"),
+        ('{"labels": ["a", "⁇", " ", "|", ""],\n"is_bpe": false}\n', None, "a |"),
+        ('{"labels": ["▁a", "▁⁇▁", "▁b", "c", ""],\n"is_bpe": true}\n', None, "a bc"),
+        ('{"eng": {"<pad>": 0, "a": 1},\n"model": {"<pad>": 1, "é": 0}}\n', "model", "é"),
+        ('{"model": 1, "labels": 2,\n"<pad>": 0}\n', None, "modellabels"),
+        ("<blank>\n|\ne E\nb\n", None, "eb"),
+        ("<ctc> -\na A\nb\tB\n| <space>\nc  C\n", None, "ab c"),
+    ],
+)
+def test_each_class_in_turn_gives_the_text(tmp_path, saved, text, language, written):
+    (path := tmp_path / "file").write_bytes(saved(text).encode())
+    vocabulary = Vocabulary.load(path, language=language)
+    assert vocabulary.decode(range(len(vocabulary))) == written
+
+
+def test_a_class_with_several_spellings(tmp_path):
+    (path := tmp_path / "tokens.txt").write_text("-\n|\ne E é\nAH0 AH1\nB1\n", "utf-8")
+    loaded = Vocabulary.load(path, blank=0)
+    for vocabulary in (loaded, pickle.loads(pickle.dumps(loaded))):
+        assert vocabulary.tokens == ["-", "|", "e", "AH0", "B1"]
+        assert vocabulary.encode("eEée\u0301 AH1AH0").tolist() == [2, 2, 2, 2, 1, 3, 3]
+
+
+def test_json_may_be_one_long_line(read):
+    tokens = [f"token{number}" for number in range(70_000)]
+    text = json.dumps({token: number for number, token in enumerate(tokens)})
+    assert len(text) > 2**20
+    assert read(text).tokens == tuple(tokens)
+
+
+def test_a_pipe_is_read_once():
+    reader, writer = os.pipe()
+    os.write(writer, b"<blk> 0\na 1\n")
+    os.close(writer)
+    with open(reader, "rb"):
+        assert Vocabulary.load(f"/dev/fd/{reader}").tokens == ["<blk>", "a"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"eng": {"a": 0}, "fra": {"a": 0}}', "such as 'fra', 'eng': language is 'fr', which it"),
+        ('{"a": 0}', "language is 'fr', and it has only one"),
+        ("a\nb\n", "language is 'fr', and it has only one"),
+    ],
+)
+def test_a_language_that_is_not_there(tmp_path, text, cause):
+    (path := tmp_path / "file").write_text(text)
+    with pytest.raises(ValueError, match=cause):
+        Vocabulary.load(path, language="fr")
+
+
+@pytest.mark.parametrize(("start", "table"), [("Ġ", "gpt2"), ("▁ƍĻ", "icefall")])
+def test_byte_level_tokens_are_not_taken_for_text_in_silence(tmp_path, start, table):
+    (path := tmp_path / "file").write_text("".join(f"{start}{n}\n" for n in range(30)), "utf-8")
+    Vocabulary.load(path, blank="append", byte_level=table)
+    with pytest.warns(UserWarning, match=f'byte_level="{table}"'):
+        Vocabulary.load(path, blank="append")
+
+
+def test_a_missing_package_is_named(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "sentencepiece", None)
+    with pytest.raises(ModuleNotFoundError, match=r"pip install 'ctckit\[sentencepiece\]'"):
+        read(b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02")
 
 
 @pytest.mark.parametrize(
@@ -69,7 +155,14 @@ def test_a_named_format_wins(read):
         ('{"a": 0,\n"b": ', None, "not valid JSON.*line 2"),
         pytest.param("[" * 10**5, None, "not valid JSON", id="deep"),
         ('{"a": 0, "b": 1000000000000}', None, "no token has the number 1;"),
-        ('{"eng": {"a": 0}}', None, "'eng' does not map to a class number"),
+        ('{"eng": {"a": 0}}', None, "such as 'eng': pass `language`"),
+        ('{"eng": {"a": 0}, "b": 1}', None, "'eng' does not map to a class number"),
+        ('{"labels": [1]}', None, "must be a list of tokens"),
+        (tokenizer_json(decoder={"type": "New"}), None, 'step {"type": "New"}, which ctckit lacks'),
+        (tokenizer_json(decoder={"type": "Metaspace", "replacement": "_"}), None, "ctckit lacks"),
+        (tokenizer_json(added_tokens=[{}]), None, "not laid out as a tokenizer.json"),
+        ("a b\nb\nc\n", None, "'b' is on two lines"),
+        ("ab a b |\nba b a |\n", None, "'a' is on two lines"),
         ('// saved today\n{"a": 0}', None, "not valid JSON"),
         ("a \nb \n", None, "'a ' ends in white space"),
         ("a\nb\n   \n", None, "'   ' ends in white space"),

@@ -4,24 +4,37 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from .. import _core
 from .._interop.arguments import integer
-from .._interop.arrays import Array, as_array, describe, integers
+from .._interop.arrays import Array, as_array, describe
 from .._interop.batch import score_array
+from .._interop.labels import label_array
 from .._interop.record import check_version
 from .._ops.classify import argmax
 from .._pickles import Public
+from .files import FilePath
+from .pretrained import model_folder
+from .token_list import Blank, ByteLevel, TokenList, in_class_order
 from .unicode_forms import other_spellings, substitutes
-from .vocabulary_files import in_class_order, read_vocabulary
+from .vocabulary_files import read_vocabulary
+from .watched_list import WatchedList
 
-Blank = int | Literal["prepend", "append"] | None
+BYTE_LEVELS = get_args(ByteLevel)
+"""In the order of `ctck_byte_level`, from 1."""
 
-_FORMAT_VERSION = 1
-_FILE_NAME = re.compile(r"\.(json|lst|txt|vocab)$", re.IGNORECASE)
+_FORMAT_VERSION = 2
+_IGNORED_LABEL = -100
+"""What Hugging Face pads labels with."""
+_FILE_NAME = re.compile(r"\.(json|lst|model|txt|vocab)$", re.IGNORECASE)
+_STAND_INS = {
+    "gpt2": re.compile("^\u0120."),
+    "icefall": re.compile("[\u0169-\u019d][\u0121-\u0164]"),
+}
+"""A space that starts a piece, and the first two bytes of a character, in each table."""
 _BLANK_CHOICES = (
     '. Pass its class number (blank=0 and blank=-1 are common), or blank="prepend" or '
     'blank="append" if the tokens lack it'
@@ -73,15 +86,37 @@ def _with_blank(tokens: tuple[str, ...], place: Blank) -> tuple[tuple[str, ...],
     return (*tokens[:number], "<blank>", *tokens[number:]), number
 
 
+def _warn_of_stand_ins(tokens: tuple[str, ...], path: FilePath) -> None:
+    for name, pattern in _STAND_INS.items():
+        found = list(filter(pattern.search, tokens))
+        if len(found) > max(20, len(tokens) / 10):
+            warnings.warn(
+                f"{path} has many tokens like {found[0]!r}, whose characters seem to stand for "
+                f'bytes: does it need byte_level="{name}"?',
+                stacklevel=3,
+            )
+
+
 class Vocabulary(Public):
     """The tokens of a model's classes, and how they make words. It never changes.
+
+    Tokens like `<unk>` and `[PAD]` are special, and write nothing. Text matches the tokens in any
+    Unicode form, and in the other letter case where they lack its own.
 
     Args:
         tokens: A string for each class, or a dict of token to class number.
         blank: A class number, or "prepend" or "append" where the tokens lack it. By default, the
-            first of `<blank>`, `<blk>`, `[blank]`, the empty token, `<eps>`, `<pad>` and `[PAD]`.
+            first of `<blank>`, `<blk>`, `[blank]`, the empty token, `<eps>`, `<pad>`, `[PAD]` and
+            `<ctc>`.
         word_delimiter: The token between words, or "" if each token is a word. By default, the
             first that applies of SentencePiece's and WordPiece's prefixes, a space, and `|`.
+        separator: Written between tokens where no space is, as phones need.
+        byte_level: "gpt2" or "icefall" if the tokens' characters stand for bytes, by that table.
+
+    Raises:
+        ValueError: If no blank is given or found, if no token is `word_delimiter`, or if a token
+            is not in the table of `byte_level`.
+        TypeError: If `tokens` is a set or a path, or an argument has another wrong type.
     """
 
     def __init__(
@@ -90,66 +125,113 @@ class Vocabulary(Public):
         *,
         blank: Blank = None,
         word_delimiter: str | None = None,
+        separator: str = "",
+        byte_level: ByteLevel | None = None,
     ) -> None:
-        self._create(_listed(tokens), blank, word_delimiter, bar_is_text=False, optional_last=False)
+        self._create(TokenList(_listed(tokens), blank, word_delimiter, separator, byte_level))
 
     @classmethod
     def load(
         cls,
-        path: str | os.PathLike[str],
+        path: FilePath,
         *,
         format: str | None = None,
         blank: Blank = None,
         word_delimiter: str | None = None,
+        separator: str | None = None,
+        byte_level: ByteLevel | None = None,
+        language: str | None = None,
     ) -> Self:
-        """Read a vocabulary file.
+        """Read a vocabulary file, or a Hugging Face model's folder.
 
-        `format` is "json", "lines", "ids", "fairseq", "sentencepiece", "deepspeech" or
-        "paddleocr". By default it is told from the content, and a plain list is "lines".
+        Args:
+            path: The file or the folder.
+            format: "json", "lines", "ids", "fairseq", "sentencepiece", "deepspeech", "paddleocr"
+                or "flashlight". By default it is told from the content; a plain list is "lines".
+            blank, word_delimiter, separator, byte_level: As in `Vocabulary`. Each overrides what
+                the file implies.
+            language: Which vocabulary to take from a file with one for each language, as MMS has.
+
+        Raises:
+            OSError: If the file cannot be read.
+            ValueError: If it cannot be understood. The message names the cause.
+            ModuleNotFoundError: For a SentencePiece model, without the package sentencepiece.
         """
-        file = read_vocabulary(path, format)
-        tokens = strings(file.tokens, os.fspath(path))
-        blank = file.blank if blank is None else blank
-        if isinstance(file.blank, str):
+        found = read_vocabulary(path, format, language)
+        tokens = strings(found.tokens, os.fspath(path))
+        blank = found.blank if blank is None else blank
+        if isinstance(found.blank, str):
             tokens, blank = _with_blank(tokens, blank)
+        found = found._replace(
+            tokens=tokens,
+            blank=blank,
+            word_delimiter=found.word_delimiter if word_delimiter is None else word_delimiter,
+            separator=found.separator if separator is None else separator,
+            byte_level=found.byte_level if byte_level is None else byte_level,
+        )
+        if found.byte_level is None:
+            _warn_of_stand_ins(tokens, path)
         made = cls.__new__(cls)
-        made._create(tokens, blank, word_delimiter, file.bar_is_text, file.optional_last)
+        made._create(found)
         return made
 
-    def _create(
-        self,
-        tokens: tuple[str, ...],
-        blank: Blank,
-        word_delimiter: str | None,
-        bar_is_text: bool,
-        optional_last: bool,
-    ) -> None:
+    @classmethod
+    def from_pretrained(
+        cls, name_or_folder: FilePath, *, language: str | None = None, blank: Blank = None
+    ) -> Self:
+        """Read the tokenizer of a Hugging Face model, so that labels give the tokenizer's text.
+
+        Args:
+            name_or_folder: A folder, or a name such as "facebook/wav2vec2-base-960h". For a name,
+                huggingface_hub fetches the tokenizer's files, and not the weights.
+            language: For a model with a vocabulary for each language. By default, the one that it
+                was saved with.
+            blank: As in `Vocabulary`. By default, the pad token.
+
+        Raises:
+            OSError: If there is no such folder, and no such model can be fetched.
+            ValueError: If the files cannot be understood. The message names the cause.
+            ModuleNotFoundError: For a name, without the package huggingface_hub.
+        """
+        return cls.load(model_folder(name_or_folder), language=language, blank=blank)
+
+    def _create(self, given: TokenList) -> None:
+        tokens, blank = given.tokens, given.blank
         if isinstance(blank, str):
             tokens, blank = _with_blank(tokens, blank)
-        if not isinstance(word_delimiter, str | None):
-            raise TypeError(f"word_delimiter is {word_delimiter!r}, and must be a string")
-        number = None if blank is None else integer(blank, "blank")
-        self._rules = {
-            "word_delimiter": word_delimiter,
-            "bar_is_text": bar_is_text,
-            "optional_last": optional_last,
+        if not isinstance(given.word_delimiter, str | None):
+            raise TypeError(f"word_delimiter is {given.word_delimiter!r}, and must be a string")
+        if not isinstance(given.separator, str):
+            raise TypeError(f"separator is {given.separator!r}, and must be a string")
+        if given.byte_level not in (None, *BYTE_LEVELS):
+            raise ValueError(f"byte_level is {given.byte_level!r}, and must be 'gpt2' or 'icefall'")
+        options = {
+            "blank": None if blank is None else integer(blank, "blank"),
+            "word_delimiter": given.word_delimiter,
+            "bar_is_text": given.bar_is_text,
+            "optional_last": given.optional_last,
+            "separator": given.separator,
+            "byte_level": (None, *BYTE_LEVELS).index(given.byte_level),
+            "other_spellings": other_spellings(tokens, given.aliases),
+            "substitutes": substitutes(),
         }
+        special = bytes(map(set(given.special).__contains__, tokens))
         try:
-            forms = {"other_spellings": other_spellings(tokens, ()), "substitutes": substitutes()}
-            self._handle, info = _core.vocabulary_create(
-                tokens, bytes(len(tokens)), {"blank": number, **self._rules, **forms}
-            )
+            self._handle, info = _core.vocabulary_create(tokens, special, options)
         except ValueError as error:
             if str(error).startswith("blank is not given"):
                 raise ValueError(f"{error}{_BLANK_CHOICES}") from None
             raise
-        self._tokens, self._listed = tokens, list(tokens)
+        self._tokens, self._listed = tokens, WatchedList(tokens)
         self._least_classes, self._blank = info["least_classes"], info["blank"]
         self._delimiter = info["delimiter"] if info["delimiter"] >= 0 else None
+        self._given = given._replace(tokens=tokens, blank=self._blank)
 
     @property
     def tokens(self) -> list[str]:
-        """The token of each class, the blank's included."""
+        """The token of each class, the blank's included. A change to the list changes only that."""
+        if self._listed.changed:
+            self._listed = WatchedList(self._tokens)
         return self._listed
 
     @property
@@ -164,13 +246,27 @@ class Vocabulary(Public):
         return f"<ctckit.Vocabulary of {len(self)} tokens, blank {self.blank}>"
 
     def decode(self, labels: Any) -> str:
-        """Return the text of some labels. Repeats are not merged."""
-        return self._split(labels)[0]
+        """Return the text of some labels. Repeats are not merged.
+
+        Args:
+            labels: [L] class numbers. Any that is -100, Hugging Face's padding, is skipped.
+
+        Raises:
+            ValueError: If a label is no class, or the labels have another number of axes.
+            TypeError: If they are not whole numbers.
+        """
+        array = label_array(labels, "labels")
+        if array.dtype.kind == "i":  # The blank writes nothing, and errors keep their positions.
+            array = np.where(array == _IGNORED_LABEL, self._blank, array.astype(np.int64))
+        return self._split(array)[0]
 
     def encode(self, text: str) -> Array:
-        """Spell a text with the longest tokens that fit, as int32 labels.
+        """Spell a text with the longest tokens that fit, as [L] int32 labels.
 
         That may differ from the tokenizer used in training. No delimiter is added at the ends.
+
+        Raises:
+            ValueError: If the tokens cannot spell it. The message names the character.
         """
         if not isinstance(text, str):
             raise TypeError(f"text is {text!r}, and must be a string")
@@ -178,7 +274,7 @@ class Vocabulary(Public):
 
     def _split(self, labels: Any) -> tuple[str, list[str], Array]:
         """Return the text, its words, and each one's first label and the label after its last."""
-        described = describe(integers(labels, "labels"))
+        described = describe(label_array(labels, "labels"))
         text, words, ranges, _, _ = _core.vocabulary_decode(self._handle, (described,))
         return text, words, label_ranges(ranges)
 
@@ -231,9 +327,8 @@ class Vocabulary(Public):
         return self._warn_about_wins(self._count_wins(scores), stacklevel + 1)
 
     def __getstate__(self) -> dict[str, Any]:
-        fields = {"tokens": self._tokens, "blank": self._blank, **self._rules}
-        return {"version": _FORMAT_VERSION, "fields": fields}
+        return {"version": _FORMAT_VERSION, "fields": self._given._asdict()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_version(state.get("version"), _FORMAT_VERSION, "This Vocabulary")
-        self._create(**state["fields"])
+        self._create(TokenList(**state["fields"]))

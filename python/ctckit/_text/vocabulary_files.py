@@ -1,31 +1,30 @@
 """Vocabulary files, as each toolkit writes them."""
 
+import codecs
+import collections
+import contextlib
+import io
 import itertools
-import json
+import os
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Literal, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 from .._interop.arrays import MAX_CLASSES
-from .files import FilePath, read_lines
+from .files import FilePath, lines_in, text_in
+from .pretrained import read_folder
+from .token_list import TokenList, in_class_order
+from .tokenizer_files import check_no_language, from_json, from_sentencepiece_model, parse_json
 
-
-class VocabularyFile(NamedTuple):
-    tokens: list[str]
-    """In the order of the classes, without a blank that the file lacks."""
-    blank: int | Literal["prepend", "append"] | None = None
-    """What the format implies."""
-    optional_last: bool = False
-    """Whether scores may omit the last token."""
-    bar_is_text: bool = False
-    """Whether `|` is a character like any other."""
-
-
+_JSON_OBJECT = re.compile(rb'\s*\{\s*"(?:[^"\\\r\n]|\\.)*"\s*:')
+_SENTENCEPIECE_MODEL = re.compile(rb"\n.\n[\x01-\x40].{1,64}\x15", re.DOTALL)
+"""A protocol buffer that starts with a piece and its score."""
 _NUMBERED = re.compile(r"(.*)[ \t]([0-9]{1,18})(?: #fairseq:overwrite)?[ \t]*")
 _SCORED = re.compile(r"(.+)\t(-?(?:[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?|inf))[ \t]*")
 _JSON_START = re.compile(r'^ *[\[{]\s*"(?:[^"\\\n]|\\.)*"', re.MULTILINE)
 _COLUMNS = re.compile(r".[\t ,;].")
-_DEEPSPEECH_MARK = re.compile(r"\\#$|# +\S")
+_FIELD = re.compile(r"[^ \t]+")
+_SPELLINGS = re.compile(r"[^ \t]+(?:[ \t]+[^ \t]+)+")
+_DEEPSPEECH_COMMENT = re.compile(r"\\#$|# +\S")
 
 
 def _rows(lines: list[str], pattern: re.Pattern[str], form: str) -> Iterator[tuple[str, str]]:
@@ -37,66 +36,60 @@ def _rows(lines: list[str], pattern: re.Pattern[str], form: str) -> Iterator[tup
             raise ValueError(f"line {number} is {line[:60]!r}, and must be {form}")
 
 
-def in_class_order(numbered: Iterable[tuple[str, Any]]) -> list[str]:
-    tokens: dict[int, str] = {}
-    for token, number in numbered:
-        if type(number) is not int or number < 0:
-            raise ValueError(f"the token {token!r} does not map to a class number")
-        if number in tokens:
-            raise ValueError(f"{tokens[number]!r} and {token!r} both have the number {number}")
-        tokens[number] = token
-    try:
-        return [tokens[number] for number in range(len(tokens))]
-    except KeyError as gap:
-        raise ValueError(f"no token has the number {gap}; they must count up from 0") from None
+def _json(lines: list[str]) -> TokenList:
+    return from_json(parse_json("\n".join(lines)), None)
 
 
-def _json(lines: list[str]) -> VocabularyFile:
-    try:
-        # Pairs, as a dict would lose a token that occurs twice.
-        value = json.loads("\n".join(lines), object_pairs_hook=tuple)
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"it is not valid JSON: {error}") from None
-    if isinstance(value, tuple):
-        return VocabularyFile(in_class_order(value))
-    if not isinstance(value, list) or not all(isinstance(token, str) for token in value):
-        raise ValueError("the JSON must be a list of tokens, or map each token to its number")
-    return VocabularyFile(value)
+def _lines(lines: list[str]) -> TokenList:
+    return TokenList(tuple(lines))
 
 
-def _ids(lines: list[str]) -> VocabularyFile:
+def _flashlight(lines: list[str]) -> TokenList:
+    rows = [_FIELD.findall(line) or [line] for line in lines]
+    counts = collections.Counter(field for row in rows for field in set(row))
+    if twice := [field for row in rows if len(row) > 1 for field in row if counts[field] > 1]:
+        raise ValueError(
+            f"a line with columns must hold the spellings of one class, and {twice[0][:60]!r} is "
+            'on two lines. If tokens hold spaces, name the format "lines"'
+        )
+    aliases = tuple((token, alias) for token, *others in rows for alias in others)
+    return TokenList(tuple(row[0] for row in rows), aliases=aliases)
+
+
+def _ids(lines: list[str]) -> TokenList:
     rows = _rows(lines, _NUMBERED, "a token and its number")
-    return VocabularyFile(in_class_order((token, int(number)) for token, number in rows))
+    return TokenList(in_class_order((token, int(number)) for token, number in rows))
 
 
-def _fairseq(lines: list[str]) -> VocabularyFile:
+def _fairseq(lines: list[str]) -> TokenList:
     tokens = [token for token, _ in _rows(lines, _NUMBERED, "a token and its count")]
-    return VocabularyFile(["<s>", "<pad>", "</s>", "<unk>", *tokens], blank=0)
+    return TokenList(("<s>", "<pad>", "</s>", "<unk>", *tokens), blank=0)
 
 
-def _sentencepiece(lines: list[str]) -> VocabularyFile:
+def _sentencepiece(lines: list[str]) -> TokenList:
     rows = _rows(lines, _SCORED, "a piece, a tab and a score")
-    return VocabularyFile([piece for piece, _ in rows])
+    return TokenList(tuple(piece for piece, _ in rows))
 
 
-def _deepspeech(lines: list[str]) -> VocabularyFile:
+def _deepspeech(lines: list[str]) -> TokenList:
     tokens = ["#" if line == r"\#" else line for line in lines if not line.startswith("#")]
-    return VocabularyFile(tokens, blank="append")
+    return TokenList(tuple(tokens), blank="append")
 
 
-def _paddleocr(lines: list[str]) -> VocabularyFile:
+def _paddleocr(lines: list[str]) -> TokenList:
     # PaddleOCR adds its space even to a list that has one, unless `use_space_char` is off.
-    return VocabularyFile([*lines, " "], blank="prepend", optional_last=True, bar_is_text=True)
+    return TokenList((*lines, " "), blank="prepend", optional_last=True, bar_is_text=True)
 
 
-FORMATS: dict[str, Callable[[list[str]], VocabularyFile]] = {
+FORMATS: dict[str, Callable[[list[str]], TokenList]] = {
     "json": _json,
-    "lines": VocabularyFile,
+    "lines": _lines,
     "ids": _ids,
     "fairseq": _fairseq,
     "sentencepiece": _sentencepiece,
     "deepspeech": _deepspeech,
     "paddleocr": _paddleocr,
+    "flashlight": _flashlight,
 }
 
 
@@ -118,11 +111,18 @@ def _format_of(lines: list[str]) -> str:
     numbers = [int(row[2]) for row in map(_NUMBERED.fullmatch, lines) if row]
     if len(numbers) > half:
         return "ids" if _are_class_numbers(numbers) else "fairseq"
-    return "deepspeech" if any(map(_DEEPSPEECH_MARK.match, lines)) else "lines"
+    if any(map(_DEEPSPEECH_COMMENT.match, lines)):
+        return "deepspeech"
+    return "flashlight" if any(map(_SPELLINGS.fullmatch, lines)) else "lines"
 
 
-def _check_plain_list(tokens: list[str]) -> None:
-    rows = [token for token in tokens if _COLUMNS.search(token)]
+def _check_plain_list(tokens: Sequence[str]) -> None:
+    # Columns that white space parts, and that have no numbers, are the spellings of a class.
+    rows = [
+        token
+        for token in tokens
+        if _COLUMNS.search(token) and (re.search("[0-9]", token) or not _SPELLINGS.fullmatch(token))
+    ]
     if len(rows) > len(tokens) / 2:
         raise ValueError(
             f"most lines have columns, as {rows[0][:60]!r} has: a table must have the token "
@@ -135,11 +135,17 @@ def _check_plain_list(tokens: list[str]) -> None:
             )
 
 
-def read_vocabulary(path: FilePath, format: str | None) -> VocabularyFile:
-    """Read a file in one of `FORMATS`, which by default is told from its content."""
-    if format is not None and (not isinstance(format, str) or format not in FORMATS):
-        raise ValueError(f"format is {format!r}, and must be one of {', '.join(FORMATS)}")
-    lines = list(itertools.islice(read_lines(path), MAX_CLASSES + 1))
+@contextlib.contextmanager
+def _reading(path: FilePath, format: str | None) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        how = f", read in the format {format!r}" if format else ""
+        raise ValueError(f"{path}{how}: {error}") from None
+
+
+def _read_table(file: io.TextIOWrapper, path: FilePath, format: str | None) -> TokenList:
+    lines = list(itertools.islice(lines_in(file, path), MAX_CLASSES + 1))
     if len(lines) > MAX_CLASSES:
         raise ValueError(f"{path} is past the limit of {MAX_CLASSES} lines")
     while lines and not lines[-1]:
@@ -147,10 +153,37 @@ def read_vocabulary(path: FilePath, format: str | None) -> VocabularyFile:
     if not lines:
         raise ValueError(f"{path} is empty")
     chosen = format or _format_of(lines)
-    try:
+    with _reading(path, chosen):
+        if format is None and chosen in ("lines", "flashlight"):
+            _check_plain_list(lines)
         found = FORMATS[chosen](lines)
-        if format is None and chosen in ("lines", "deepspeech"):
+        if format is None and chosen == "deepspeech":
             _check_plain_list(found.tokens)
-    except ValueError as error:
-        raise ValueError(f"{path}, read in the format {chosen!r}: {error}") from None
+    return found
+
+
+def read_vocabulary(path: FilePath, format: str | None, language: str | None = None) -> TokenList:
+    """Read a model's folder, or a file in one of `FORMATS`, by default told from its content."""
+    if format is not None and (not isinstance(format, str) or format not in FORMATS):
+        raise ValueError(f"format is {format!r}, and must be one of {', '.join(FORMATS)}")
+    if not isinstance(language, str | None):
+        raise TypeError(f"language is {language!r}, and must be a string")
+    if os.path.isdir(os.fspath(path)):
+        if format is not None:
+            raise ValueError(f"format is {format!r}, and {path} is a folder, which takes none")
+        return read_folder(path, language)
+    with open(os.fspath(path), "rb") as file:  # Only once, as it may be a pipe.
+        start = file.peek().removeprefix(codecs.BOM_UTF8)
+        if format in (None, "json") and _JSON_OBJECT.match(start):
+            text = text_in(file.read(), path)
+            with _reading(path, "json"):
+                return from_json(parse_json(text), language)
+        if format in (None, "sentencepiece") and _SENTENCEPIECE_MODEL.match(start):
+            with _reading(path, "sentencepiece"):
+                found = from_sentencepiece_model(file.read())
+        else:
+            with io.TextIOWrapper(file, "utf-8-sig") as text_file:
+                found = _read_table(text_file, path, format)
+    with _reading(path, None):
+        check_no_language(language)
     return found
