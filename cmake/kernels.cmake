@@ -22,7 +22,7 @@ endif()
 foreach(isa IN LISTS isas)
   foreach(bits 32 64)
     set(variant ctckit_${isa}${bits})
-    add_library(${variant} OBJECT ${kernel_sources} ${sources_for_${bits}})
+    add_library(${variant} OBJECT EXCLUDE_FROM_ALL ${kernel_sources} ${sources_for_${bits}})
     target_link_libraries(${variant} PRIVATE ctckit_flags)
     target_compile_definitions(${variant} PRIVATE ISA=${isa} REAL_BITS=${bits})
     # Kernels view one buffer as vectors, scalars and bits.

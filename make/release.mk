@@ -7,6 +7,7 @@ check-install: $(VENV)/ready
 	$(call configure,install,-DCTCKIT_TESTS=OFF)
 	$(BUILD) build/install
 	sh tests/release/install_c.sh build/install
+	sh tests/release/subproject.sh build/subproject
 
 check-packages: $(VENV)/tools
 	CUDAFLAGS='$(NVCC_STRICT)' sh tests/release/install_python.sh
