@@ -9,9 +9,13 @@ export PATH := $(BIN):$(PATH)
     check-address check-threads check-avx512 check-neon
 .DEFAULT_GOAL := build
 
+# Python compiles the few modules that are imported, when they first are, and must keep the result.
+unexport PYTHONDONTWRITEBYTECODE
+INSTALL_PACKAGES := $(BIN)/pip install -q --no-compile
+
 $(VENV)/ready: requirements-dev.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install -q -r $<
+	$(INSTALL_PACKAGES) -r $<
 	touch $@
 
 SOURCES := $(shell find include src cuda python/ext cmake -type f) CMakeLists.txt pyproject.toml
@@ -30,7 +34,7 @@ build: $(VENV)/installed
 demo: build
 	$(BIN)/python examples/demo.py
 
-test: test-c test-python test-portable
+test: test-python test-c test-portable
 
 COMMA := ,
 
@@ -41,10 +45,17 @@ BUILD := MAKEFLAGS= $(BIN)/cmake --build
 configure = $(BIN)/cmake -S . -B build/$(1) -G Ninja --log-level=WARNING -DCTCKIT_TESTS=ON \
     -DCTCKIT_CUDA=OFF $(2)
 
+# A selection that matches no test is a failure.
+CTEST := $(BIN)/ctest --output-on-failure --no-tests=error -j 2
+
+# $(call pytest_on_all_cores,ENVIRONMENT). PyTorch's idle threads would spin on the others' cores.
+pytest_on_all_cores = OMP_WAIT_POLICY=passive $(1)/bin/pytest -q -n logical --maxprocesses 4 \
+    --dist worksteal
+
 # $(call c_tests,FOLDER,CMAKE OPTIONS,CTEST OPTIONS) also builds there, and runs the C tests.
 c_tests = $(call configure,$(1),$(2)) \
     && $(BUILD) build/$(1) \
-    && $(BIN)/ctest --test-dir build/$(1) --output-on-failure -j 2 $(3)
+    && $(CTEST) --test-dir build/$(1) $(3)
 
 test-c: $(VENV)/ready
 	$(call c_tests,c)
@@ -53,10 +64,10 @@ test-c: $(VENV)/ready
 KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py classify.py)
 
 test-python: build
-	$(BIN)/pytest -q
+	$(call pytest_on_all_cores,$(VENV))
 
 test-portable: build
-	CTCKIT_ISA=portable $(BIN)/pytest -q $(KERNEL_TESTS)
+	CTCKIT_ISA=portable $(call pytest_on_all_cores,$(VENV)) $(KERNEL_TESTS)
 
 clean:
 	rm -rf build $(VENV)
@@ -65,12 +76,12 @@ C_FILES := $(shell find include src cuda python/ext tests examples -path tests/r
     \( -name "*.[ch]" -o -name "*.cu" -o -name "*.cpp" \) -print)
 
 $(VENV)/linters: $(VENV)/ready requirements-lint.txt
-	$(BIN)/pip install -q -r requirements-lint.txt
+	$(INSTALL_PACKAGES) -r requirements-lint.txt
 	touch $@
 
 # After the other two, as pip must not run twice at once under `make -j`.
 $(VENV)/tools: requirements-tools.txt | $(VENV)/linters $(VENV)/installed
-	$(BIN)/pip install -q --no-compile -r $<
+	$(INSTALL_PACKAGES) -r $<
 	touch $@
 
 format: $(VENV)/linters
@@ -78,8 +89,11 @@ format: $(VENV)/linters
 	$(BIN)/ruff check -q --fix-only .
 	$(BIN)/ruff format -q .
 
-# The Debian packages that this needs are listed in .ci/run. make/ adds more.
-check: lint check-address check-threads check-avx512 check-neon
+# The Debian packages that this needs are listed in .ci/run. Under `make -j 2`, the parts that use one
+# core go first, so that none is left to run alone at the end.
+check: check-packages check-fuzz check-old-jax check-tools check-kenlm check-install check-interface \
+    check-frameworks check-cuda-python check-address check-cuda-host check-nvcc check-neon \
+    check-threads check-avx512 lint
 
 PYTHON_INCLUDE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('include'))")
 # At its default depth, the analyser alone takes several minutes.
@@ -111,17 +125,21 @@ lint: $(VENV)/tools
 	printf '%s\n' $(KERNELS) $(WIDE_KERNELS) | $(TIDY) -DISA=portable -DREAL_BITS=64
 	printf '%s\n' $(HOST_CXX) | $(TIDY) -x c++ -std=c++17
 
-STRICT := -Werror -g1 -fno-sanitize-recover=all
-SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 $(STRICT) -fsanitize=$(1)'
+# Under a sanitizer gcc warns falsely of uninitialised values. `check-neon` keeps that warning.
+STRICT := -Werror -Wno-maybe-uninitialized -fno-sanitize-recover=all
+# Forced inlining makes a copy of each loop for each type. That is for speed alone, and doubles the
+# time of compiling, so only the builds that are like a user's have it.
+NO_COPIES := -Dalways_inline=unused
+SANITIZED = -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-O1 -g1 $(NO_COPIES) $(STRICT) -fsanitize=$(1)'
 ADDRESS = $(call SANITIZED,address$(COMMA)undefined) -DCTCKIT_CUDA=HOST \
-    -DCMAKE_CXX_FLAGS='-O2 $(STRICT) -fsanitize=address$(COMMA)undefined'
+    -DCMAKE_CXX_FLAGS='-O2 -g1 $(STRICT) -fsanitize=address$(COMMA)undefined'
 
 build-address: $(VENV)/ready
 	$(call configure,address,$(ADDRESS))
 	$(BUILD) build/address
 
 check-address: build-address
-	$(BIN)/ctest --test-dir build/address --output-on-failure -j 2 -LE device
+	$(CTEST) --test-dir build/address -LE device
 
 # The thread sanitizer cannot map its shadow under the address randomisation of recent kernels.
 check-threads: $(VENV)/ready
@@ -130,10 +148,11 @@ check-threads: $(VENV)/ready
 
 check-avx512: $(VENV)/ready
 	$(call c_tests,avx512,-DCTCKIT_EMULATE_AVX512=ON -DCMAKE_C_COMPILER=clang \
-	    -DCMAKE_C_FLAGS='$(STRICT)',-R 'avx512|kernels')
+	    -DCMAKE_C_FLAGS='-Werror $(NO_COPIES)',-R 'avx512|kernels')
 
 check-neon: $(VENV)/ready
-	$(call c_tests,neon,--toolchain cmake/aarch64.cmake -DCMAKE_C_FLAGS='$(STRICT)',-E portable)
+	$(call c_tests,neon,--toolchain cmake/aarch64.cmake \
+	    -DCMAKE_C_FLAGS='-Werror $(NO_COPIES)',-E portable)
 
 # The peers are large, so they get an environment of their own, from conda-forge.
 PEERS ?= build/peers

@@ -1,7 +1,5 @@
 .PHONY: check-tools test-speech readme-plots
 
-check: check-tools
-
 # The output formats under others' parsers, one of which is in Debian's sctk, and the Dask example.
 check-tools: build $(VENV)/tools
 	$(BIN)/pytest -q tests/tools

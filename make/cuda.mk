@@ -1,20 +1,20 @@
 # The CUDA back end. `make check` proves what it can without a GPU.
-.PHONY: check-nvcc check-cuda-host cuda-host check-cuda-python gpu test-gpu \
+.PHONY: build-nvcc check-nvcc check-cuda-host cuda-host check-cuda-python gpu test-gpu \
     test-gpu-c test-gpu-python test-gpu-sanitizer bench-gpu
-
-check: check-nvcc check-cuda-host check-cuda-python
 
 NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
     -Xptxas=-warn-spills,-warn-lmem-usage,-Werror
 
-check-nvcc: $(VENV)/ready
-	$(call configure,nvcc,-DCTCKIT_CUDA=ON -DCMAKE_CUDA_FLAGS='$(NVCC_STRICT)')
+build-nvcc: $(VENV)/ready
+	CUDAFLAGS='$(NVCC_STRICT)' $(call configure,nvcc,-DCTCKIT_CUDA=ON)
 	$(BUILD) build/nvcc --target test_loader device_accuracy
+
+check-nvcc: build-nvcc
 	CTCKIT_CUDA_LIBRARY=$(abspath build/nvcc/libctckit_cuda.so) \
-	    $(BIN)/ctest --test-dir build/nvcc --output-on-failure -R loader
+	    $(CTEST) --test-dir build/nvcc -R loader
 
 check-cuda-host: build-address
-	$(BIN)/ctest --test-dir build/address --output-on-failure -j 2 -L device
+	$(CTEST) --test-dir build/address -L device
 
 cuda-host: $(VENV)/ready
 	$(call configure,cuda-host,-DCTCKIT_CUDA=HOST)
@@ -23,18 +23,13 @@ cuda-host: $(VENV)/ready
 DEVICE_TESTS := -p on_device -o pythonpath='tests/cuda tests/python' \
     $(addprefix tests/python/test_,loss_*.py classify.py search.py) tests/cuda
 
-build/frameworks/test-tools: build/frameworks/ready
-	build/frameworks/bin/pip install -q hypothesis pytest-xdist
-	touch $@
-
-# First, so that pip does not change the environment under a running test.
-build/frameworks/installed: | build/frameworks/test-tools
-
 check-cuda-python: cuda-host build/frameworks/installed
 	CTCKIT_CUDA_LIBRARY=$(abspath build/cuda-host/libctckit_cuda.so) \
-	    build/frameworks/bin/pytest -q -n 2 $(DEVICE_TESTS) -m 'not cpu_only and not large'
+	    $(call pytest_on_all_cores,build/frameworks) $(DEVICE_TESTS) \
+	    -m 'not cpu_only and not large'
 
 # The rest needs a GPU, nvcc, CMake 3.26 and a $(PYTHON) that has PyTorch, and installs nothing.
+# The tests also need JAX, pytest, Hypothesis and ml_dtypes there.
 GPU_OPTIONS ?= -DCTCKIT_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=native
 GPU_PYTHON := PYTHONPATH=$(abspath build/gpu/site) timeout 330 $(PYTHON)
 SANITIZER ?= compute-sanitizer --error-exitcode 1 --report-api-errors no --tool
@@ -51,13 +46,12 @@ test-gpu: gpu
 	$(MAKE) -k -j 3 -O PYTHON=$(PYTHON) test-gpu-c test-gpu-python test-gpu-sanitizer
 
 test-gpu-c:
-	ctest --test-dir build/gpu --output-on-failure -j 4 -L device
+	ctest --test-dir build/gpu --output-on-failure --no-tests=error -j 4 -L device
 
+# Without a JAX for CUDA its tests skip, so that the others still run. The second command then fails.
 test-gpu-python:
-	if $(PYTHON) -c 'import hypothesis, ml_dtypes, pytest'; then \
-	    XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) \
-	    -m 'not cpu_only'; \
-	else echo 'The Python tests did not run: they need pytest, hypothesis and ml_dtypes'; fi
+	XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) -m 'not cpu_only'
+	XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -c 'import jax; jax.devices("gpu")'
 
 test-gpu-sanitizer:
 	for tool in memcheck racecheck synccheck; do for test in $(wildcard tests/cuda/test_*.c); do \

@@ -1,15 +1,18 @@
 # The PyTorch and JAX losses are tested in environments of their own, from conda-forge.
-.PHONY: check-frameworks check-old-jax check-wav2vec2 digits digits-plot
+.PHONY: environments check-frameworks check-old-jax check-wav2vec2 digits digits-plot
 
 FRAMEWORKS := build/frameworks
 OLD_JAX := build/old-jax
 
 # $(call conda_create,PACKAGES) makes the environment whose `ready` is the target.
-conda_create = micromamba create -y -q -p $(abspath $(@D)) -c conda-forge python=3.11 pip pytest \
-    tqdm optax 'jaxlib=*=cpu*' $(1) && touch $@
+conda_create = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge python=3.11 pip \
+    pytest tqdm optax 'jaxlib=*=cpu*' $(1) && touch $@
+
+environments: $(FRAMEWORKS)/ready $(OLD_JAX)/ready
 
 $(FRAMEWORKS)/ready:
-	$(call conda_create,jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn matplotlib-base)
+	$(call conda_create,jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn matplotlib-base hypothesis \
+	    pytest-xdist)
 
 $(OLD_JAX)/ready:
 	$(call conda_create,jax=0.5.2)
@@ -18,10 +21,9 @@ $(FRAMEWORKS)/installed $(OLD_JAX)/installed: %/installed: %/ready build/wheel
 	$*/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl
 	touch $@
 
-check: check-frameworks check-old-jax
-
 check-frameworks: $(FRAMEWORKS)/installed
-	$(FRAMEWORKS)/bin/pytest -q tests/frameworks --ignore tests/frameworks/test_wav2vec2.py
+	$(call pytest_on_all_cores,$(FRAMEWORKS)) tests/frameworks \
+	    --ignore tests/frameworks/test_wav2vec2.py
 
 check-old-jax: $(OLD_JAX)/installed
 	$(OLD_JAX)/bin/pytest -q tests/frameworks/test_jax.py

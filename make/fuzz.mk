@@ -1,7 +1,6 @@
 # The fuzzers. Debian's libclang-rt-dev has libFuzzer.
 # For a long run: make check-fuzz FUZZ=-max_total_time=600
 .PHONY: check-fuzz
-check: check-fuzz
 
 FUZZ ?= -runs=5000
 FUZZ_FLAGS := -std=gnu11 -D_GNU_SOURCE -ffp-contract=off -Iinclude -Isrc -Itests/c -O1 -g1 \

@@ -1,21 +1,21 @@
 # What a release promises: it installs, and its interface only grows.
 .PHONY: check-install check-packages check-interface record-interface abi
 
-check: check-install check-packages check-interface
-
 check-install: $(VENV)/ready
 	$(call configure,install,-DCTCKIT_TESTS=OFF)
 	$(BUILD) build/install
 	sh tests/release/install_c.sh build/install
 	sh tests/release/subproject.sh build/subproject
 
-check-packages: $(VENV)/tools
+# After the same CUDA objects have been built once, for the sake of a compiler cache.
+check-packages: $(VENV)/tools build-nvcc
 	CUDAFLAGS='$(NVCC_STRICT)' sh tests/release/install_python.sh
 
 ABI := tests/release/libctckit.abi
 
 abi: $(VENV)/ready
-	$(call configure,abi,-DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS='-g -ffile-prefix-map=$(CURDIR)=.')
+	$(call configure,abi,-DCMAKE_BUILD_TYPE=None \
+	    -DCMAKE_C_FLAGS='-g $(NO_COPIES) -ffile-prefix-map=$(CURDIR)=.')
 	$(BUILD) build/abi --target ctckit
 	abidw --headers-dir include --drop-private-types --drop-undefined-syms --short-locs \
 	    --no-show-locs --no-corpus-path --no-comp-dir-path --no-elf-needed \

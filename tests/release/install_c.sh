@@ -9,7 +9,8 @@ cmake --install "$1" --prefix "$work/prefix" >/dev/null
 cd "$work"
 
 library=$(find prefix -name libctckit.so)
-if nm -D --defined-only "$library" | grep -v ' ctck_'; then
+nm -D --defined-only "$library" >exported
+if grep -v ' ctck_' exported; then
     echo "these exported symbols lack the prefix" && exit 1
 fi
 

@@ -1,20 +1,20 @@
 #!/bin/sh
 # Installs the package in each supported way, and runs the demo from outside the checkout.
-# `python` has pip, build and auditwheel.
+# `python` has pip, build and auditwheel, and nvcc is on the PATH.
 set -eu
 root=$PWD
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cp -r examples "$work"
 cd "$work"
-# One folder name for all three builds lets a compiler cache serve the later ones.
-export SKBUILD_BUILD_DIR=build/package CCACHE_BASEDIR=/
+# With one layout for all three builds, a compiler cache serves them from the checkout's own.
+export SKBUILD_BUILD_DIR=build/package TMPDIR="$work" CCACHE_BASEDIR="$work"
 
 python -m build --outdir dist "$root" >build.log 2>&1 || { cat build.log && exit 1; }
 auditwheel show dist/*.whl >audit.log
 grep -m 1 manylinux audit.log
 python -m zipfile -l dist/*.whl >files
-for name in py.typed _core.pyi _core.abi3.so $(command -v nvcc >/dev/null && echo libctckit_cuda.so); do
+for name in py.typed _core.pyi _core.abi3.so libctckit_cuda.so; do
     grep -q "^ctckit/$name " files || { echo "the wheel lacks $name" && exit 1; }
 done
 
