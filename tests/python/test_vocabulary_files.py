@@ -95,10 +95,18 @@ def test_each_class_in_turn_gives_the_text(tmp_path, saved, text, language, writ
 
 def test_a_class_with_several_spellings(tmp_path):
     (path := tmp_path / "tokens.txt").write_text("-\n|\ne E é\nAH0 AH1\nB1\n", "utf-8")
-    loaded = Vocabulary.load(path, blank=0)
+    loaded = Vocabulary.load(path, format="flashlight", blank=0)
     for vocabulary in (loaded, pickle.loads(pickle.dumps(loaded))):
         assert vocabulary.tokens == ["-", "|", "e", "AH0", "B1"]
         assert vocabulary.encode("eEée\u0301 AH1AH0").tolist() == [2, 2, 2, 2, 1, 3, 3]
+
+
+@pytest.mark.parametrize("line", ["new york", "<non speech>", "AH0 AH1", "<blank> 0"])
+def test_a_line_that_may_be_one_token_stays_one(tmp_path, line):
+    (path := tmp_path / "tokens.txt").write_text(f"a\n{line}\nb\n")
+    with pytest.warns(UserWarning, match='format="flashlight"') as caught:
+        assert Vocabulary.load(path, blank=0).tokens == ["a", line, "b"]
+    assert caught[0].filename == __file__
 
 
 def test_json_may_be_one_long_line(read):
@@ -162,11 +170,15 @@ def test_a_missing_package_is_named(read, monkeypatch):
         (tokenizer_json(decoder={"type": "Metaspace", "replacement": "_"}), None, "ctckit lacks"),
         (tokenizer_json(added_tokens=[{}]), None, "not laid out as a tokenizer.json"),
         ("a b\nb\nc\n", None, "'b' is on two lines"),
-        ("ab a b |\nba b a |\n", None, "'a' is on two lines"),
+        ("ab a b |\nba b a |\n", "flashlight", "'a' is on two lines"),
         ('// saved today\n{"a": 0}', None, "not valid JSON"),
         ("a \nb \n", None, "'a ' ends in white space"),
         ("a\nb\n   \n", None, "'   ' ends in white space"),
         ("<blk>,0\na,1\n", None, "columns, as '<blk>,0' has"),
+        ("a b c d\n", None, "columns"),
+        ("the cat\non a mat\n", None, 'columns.*"flashlight"'),
+        ("e E\nE É\n", None, "'E' is on two lines"),
+        ("./model_config.yaml\0\0", None, "archive such as a .nemo"),
         ("a;-1.5\nb;-2\n", None, "columns"),
         ("0 <blk>\n1 a\n", None, "must have the token first"),
         ('"a"\t"0"\n', None, "columns"),

@@ -262,6 +262,10 @@ def test_a_model_by_its_name(tmp_path, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
     name = "facebook/wav2vec2-base-960h"
+    try:
+        huggingface_hub.hf_hub_download(name, "config.json")
+    except OSError as error:
+        pytest.skip(f"the model cannot be fetched: {error}")
     vocabulary = Vocabulary.from_pretrained(name)
     assert sum(path.stat().st_size for path in tmp_path.rglob("*") if path.is_file()) < 10**6
     (folder,) = tmp_path.glob("*/snapshots/*")

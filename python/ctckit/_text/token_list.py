@@ -30,7 +30,9 @@ def in_class_order(numbered: Iterable[tuple[str, Any]]) -> tuple[str, ...]:
     tokens: dict[int, str] = {}
     for token, number in numbered:
         if type(number) is not int or number < 0:
-            raise ValueError(f"the token {token!r} does not map to a class number")
+            raise ValueError(
+                f"the token {token!r} does not map to a class number, but to {number!r:.60}"
+            )
         if number in tokens:
             raise ValueError(f"{tokens[number]!r} and {token!r} both have the number {number}")
         tokens[number] = token

@@ -55,7 +55,7 @@ def strings(values: Iterable[str], name: str) -> tuple[str, ...]:
         if not isinstance(value, str):
             raise TypeError(f"{name}: position {position} is {value!r}, and must be a string")
         if "\0" in value:
-            raise ValueError(f"{name}: position {position} is {value!r}, with a zero character")
+            raise ValueError(f"{name}: position {position} is {value!r:.60}, with a zero character")
     return tuple(map(str, found))
 
 

@@ -7,6 +7,7 @@ import io
 import itertools
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 
 from .._interop.arrays import MAX_CLASSES
@@ -23,7 +24,6 @@ _SCORED = re.compile(r"(.+)\t(-?(?:[0-9]+(?:\.[0-9]*)?(?:[eE][-+]?[0-9]+)?|inf))
 _JSON_START = re.compile(r'^ *[\[{]\s*"(?:[^"\\\n]|\\.)*"', re.MULTILINE)
 _COLUMNS = re.compile(r".[\t ,;].")
 _FIELD = re.compile(r"[^ \t]+")
-_SPELLINGS = re.compile(r"[^ \t]+(?:[ \t]+[^ \t]+)+")
 _DEEPSPEECH_COMMENT = re.compile(r"\\#$|# +\S")
 
 
@@ -100,6 +100,19 @@ def _are_class_numbers(numbers: list[int]) -> bool:
     return max(numbers) < 2 * len(numbers) and numbers != sorted(numbers, reverse=True)
 
 
+def _are_spellings(line: str) -> bool:
+    """Tell columns like `e E` or `| <space>` from a token with a space, or a row of a table."""
+    fields = _FIELD.findall(line)
+    if any(map(str.isdigit, fields)):
+        return False
+    plain = {it.casefold() for it in fields if not (it.startswith("<") and it.endswith(">"))}
+    return len(plain) < 2 or all(len(it) == 1 for it in plain)
+
+
+def _with_columns(lines: list[str]) -> list[str]:
+    return [line for line in lines if len(_FIELD.findall(line)) > 1]
+
+
 def _format_of(lines: list[str]) -> str:
     """Most lines decide, so that a table with a broken line is refused, and not read as a list."""
     if _JSON_START.search("\n".join(lines)) or (len(lines) == 1 and lines[0][0] in "[{"):
@@ -113,20 +126,17 @@ def _format_of(lines: list[str]) -> str:
         return "ids" if _are_class_numbers(numbers) else "fairseq"
     if any(map(_DEEPSPEECH_COMMENT.match, lines)):
         return "deepspeech"
-    return "flashlight" if any(map(_SPELLINGS.fullmatch, lines)) else "lines"
+    rows = _with_columns(lines)
+    return "flashlight" if rows and len(lines) > 1 and all(map(_are_spellings, rows)) else "lines"
 
 
 def _check_plain_list(tokens: Sequence[str]) -> None:
-    # Columns that white space parts, and that have no numbers, are the spellings of a class.
-    rows = [
-        token
-        for token in tokens
-        if _COLUMNS.search(token) and (re.search("[0-9]", token) or not _SPELLINGS.fullmatch(token))
-    ]
+    rows = [token for token in tokens if _COLUMNS.search(token)]
     if len(rows) > len(tokens) / 2:
         raise ValueError(
             f"most lines have columns, as {rows[0][:60]!r} has: a table must have the token "
-            "first, then a space or a tab, and a plain number. If it is none, name the format"
+            "first, then a space or a tab, and a plain number. If it is none, name the format: "
+            '"flashlight" if they are the spellings of a class, or "lines"'
         )
     for token in tokens:
         if len(token) > 1 and token[-1] in " \t":
@@ -154,11 +164,15 @@ def _read_table(file: io.TextIOWrapper, path: FilePath, format: str | None) -> T
         raise ValueError(f"{path} is empty")
     chosen = format or _format_of(lines)
     with _reading(path, chosen):
-        if format is None and chosen in ("lines", "flashlight"):
-            _check_plain_list(lines)
         found = FORMATS[chosen](lines)
-        if format is None and chosen == "deepspeech":
+        if format is None and chosen in ("lines", "deepspeech", "flashlight"):
             _check_plain_list(found.tokens)
+    if format is None and chosen == "lines" and (rows := _with_columns(lines)):
+        warnings.warn(
+            f"{path} has the line {rows[0][:60]!r}, which is read as one token. Pass "
+            'format="lines" if it is, or format="flashlight" if it holds the spellings of a class',
+            stacklevel=4,
+        )
     return found
 
 
@@ -181,6 +195,11 @@ def read_vocabulary(path: FilePath, format: str | None, language: str | None = N
         if format in (None, "sentencepiece") and _SENTENCEPIECE_MODEL.match(start):
             with _reading(path, "sentencepiece"):
                 found = from_sentencepiece_model(file.read())
+        elif b"\0" in start:
+            raise ValueError(
+                f"{path} has a zero byte, so it is not UTF-8 text: save it as UTF-8 or, if it is "
+                "an archive such as a .nemo, pass the vocabulary's file from inside it"
+            )
         else:
             with io.TextIOWrapper(file, "utf-8-sig") as text_file:
                 found = _read_table(text_file, path, format)
