@@ -1,4 +1,4 @@
-/* The gradient of one segment from each half: a dense part, less the posteriors of the columns. */
+/* The gradient of one segment of each sweep: a dense part, less the posteriors of the columns. */
 #pragma once
 
 #include "loss/frames.h"
@@ -105,15 +105,15 @@ template <class Real> struct WriteGradient {
 
     DEVICE void operator()(int64_t block) const {
         Slot slot(group, block / blocks_of_half / 2);
-        int half = (int)(block / blocks_of_half % 2), rows = rows_of_block(group.call);
+        int backward = (int)(block / blocks_of_half % 2), rows = rows_of_block(group.call);
         int first = begin + (int)(block % blocks_of_half) * rows;
-        int stop = lesser(first + rows, lesser(end, slot.half(half)));
+        int stop = lesser(first + rows, lesser(end, slot.half(backward)));
         /* The team depends on the item alone, so the rest of the batch changes no bit. */
         bool whole = rows == 1 || slot.item().labels > WARP_LABELS;
         for (int step = first + (whole ? 0 : warp_index()); step < stop; step += whole ? 1 : rows) {
-            int frame = half ? slot.item().frames - 1 - step : step;
+            int frame = backward ? slot.item().frames - 1 - step : step;
             FrameGradient<Real>{slot, whole ? Team::block() : Team::warp(), frame}.write(
-                half, step - begin);
+                backward, step - begin);
         }
     }
 };

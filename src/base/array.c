@@ -59,11 +59,11 @@ static bool find_extent(const ctck_array *array, ctck_range *extent) {
     int64_t bytes = type_bytes(array->type);
     *extent = (ctck_range){0, bytes};
     for (int axis = 0; axis < array->rank; axis++) {
-        int64_t reach;
-        if (__builtin_mul_overflow(array->shape[axis] - 1, array->strides[axis], &reach) ||
-            reach > most || reach < -most)
+        int64_t last;
+        if (__builtin_mul_overflow(array->shape[axis] - 1, array->strides[axis], &last) ||
+            last > most || last < -most)
             return false;
-        *(reach < 0 ? &extent->begin : &extent->end) += reach * bytes;
+        *(last < 0 ? &extent->begin : &extent->end) += last * bytes;
     }
     return true;
 }

@@ -89,13 +89,13 @@ def hotword_weights(text, hotwords):
     )
 
 
-def spoken(vocabulary, *readings):
+def spoken(vocabulary, *texts):
     """Log-probabilities of texts or lists of tokens. The first leads by 1.4 nats a label."""
     rows = [
-        vocabulary.encode(reading)
-        if isinstance(reading, str)
-        else [vocabulary.tokens.index(token) for token in reading]
-        for reading in readings
+        vocabulary.encode(text)
+        if isinstance(text, str)
+        else [vocabulary.tokens.index(token) for token in text]
+        for text in texts
     ]
     p = np.full((2 * max(map(len, rows)), len(vocabulary)), 1e-9)
     p[1::2, vocabulary.blank] = 1
