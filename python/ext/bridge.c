@@ -1,6 +1,6 @@
 #include "bridge.h"
 
-#include "os/clock.h"
+#include <time.h>
 
 /* Looking for signals takes the GIL, so it is done this seldom. */
 #define SECONDS_BETWEEN_CHECKS 0.1
@@ -84,6 +84,12 @@ const char **strings_in(PyObject *tuple) {
         }
     }
     return strings;
+}
+
+static double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static int signal_raised(void *user) {

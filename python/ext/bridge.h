@@ -1,12 +1,9 @@
 /* What each function of the extension needs: arrays, options, a context, and errors. */
 #pragma once
 
-#define PY_SSIZE_T_CLEAN
-#include <Python.h>
-#include <pthread.h>
-
-#include "ctckit.h"
 #include "fields.h"
+
+#include <pthread.h>
 
 /* An argument that is None, or a pair: an object with a buffer or a GpuArray, and its ctck_type. */
 typedef struct {

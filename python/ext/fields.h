@@ -4,6 +4,7 @@
  * a key without a field is an error. So a new option needs one line in its struct's table. */
 #pragma once
 
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdbool.h>
 

@@ -1,10 +1,9 @@
 #include "xla_frame.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
-
-#include "base/sizes.h"
-#include "base/status.h"
 
 enum { VERSION_MAJOR = 0, VERSION_MINOR = 1 };
 enum { METADATA_EXTENSION = 1 };
@@ -47,11 +46,11 @@ bool xla_answer_query(const xla_frame *frame) {
     return true;
 }
 
-ctck_status xla_read_array(const xla_buffers *buffers, int64_t index, int rank, xla_place place,
-                           ctck_array *array) {
+xla_error *xla_read_array(const xla_frame *frame, const xla_buffers *buffers, int64_t index,
+                          int rank, xla_place place, ctck_array *array) {
     if (index < 0 || index >= buffers->count || buffers->items[index]->rank < rank)
-        return FAIL(CTCK_ERROR_VALUE, "the call lacks a buffer %" PRId64 " with %d axes", index,
-                    rank);
+        return xla_fail(frame, CTCK_ERROR_VALUE, "the call lacks a buffer %" PRId64 " with %d axes",
+                        index, rank);
     const xla_buffer *buffer = buffers->items[index];
     int64_t merged = buffer->rank - rank, stride = 1;
     *array = (ctck_array){.data = buffer->data,
@@ -62,34 +61,51 @@ ctck_status xla_read_array(const xla_buffers *buffers, int64_t index, int rank, 
     for (int axis = rank - 1; axis >= 0; axis--) {
         array->shape[axis] = buffer->shape[merged + axis];
         array->strides[axis] = stride;
-        stride *= max64(array->shape[axis], 1);
+        stride *= array->shape[axis] ? array->shape[axis] : 1;
     }
     for (int64_t axis = 0; axis < merged; axis++)
         array->shape[0] *= buffer->shape[axis];
-    return CTCK_OK;
+    return NULL;
 }
 
-ctck_status xla_read_integer(const xla_frame *frame, const char *name, int64_t *value) {
+static bool store_attribute(const xla_text *name, const xla_scalar *scalar, record *to) {
+    const struct_field *f = find_field(to->table, name->text, name->length);
+    if (!f || type_for(scalar->type) != (takes_real(f) ? CTCK_FLOAT64 : CTCK_INT64))
+        return false;
+    field_number number;
+    memcpy(&number, scalar->value, sizeof number);
+    return store_number(to, f, number);
+}
+
+xla_error *xla_read_attributes(const xla_frame *frame, record *records, int count) {
     const xla_attributes *attributes = &frame->attributes;
     for (int64_t i = 0; i < attributes->count; i++) {
-        const xla_text *found = attributes->names[i];
-        const xla_scalar *scalar = attributes->values[i];
-        if (found->length == strlen(name) && memcmp(found->text, name, found->length) == 0 &&
-            attributes->kinds[i] == SCALAR_ATTRIBUTE && type_for(scalar->type) == CTCK_INT64) {
-            *value = *(const int64_t *)scalar->value;
-            return CTCK_OK;
-        }
+        const xla_text *name = attributes->names[i];
+        bool stored = false;
+        for (int r = 0; r < count && !stored && attributes->kinds[i] == SCALAR_ATTRIBUTE; r++)
+            stored = store_attribute(name, attributes->values[i], &records[r]);
+        if (!stored)
+            return xla_fail(frame, CTCK_ERROR_VALUE,
+                            "the attribute %.*s is unknown, or has a bad type or value",
+                            (int)name->length, name->text);
     }
-    return FAIL(CTCK_ERROR_VALUE, "the call lacks the int64 attribute %s", name);
+    return NULL;
 }
 
-xla_error *xla_outcome(const xla_frame *frame, ctck_status status) {
-    if (status == CTCK_OK)
-        return NULL;
+xla_error *xla_fail(const xla_frame *frame, ctck_status status, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
     xla_error_request request = {.head.size = sizeof request,
-                                 .message = ctck_error_message(),
+                                 .message = message,
                                  .code = status == CTCK_ERROR_MEMORY   ? RESOURCE_EXHAUSTED
                                          : status == CTCK_ERROR_DEVICE ? FAILED_PRECONDITION
                                                                        : INVALID_ARGUMENT};
     return frame->api->create_error(&request);
+}
+
+xla_error *xla_outcome(const xla_frame *frame, ctck_status status) {
+    return status == CTCK_OK ? NULL : xla_fail(frame, status, "%s", ctck_error_message());
 }

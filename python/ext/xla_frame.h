@@ -4,9 +4,7 @@
  * versions extend. Declaring them here spares the build a copy of jaxlib. */
 #pragma once
 
-#include <stdbool.h>
-
-#include "ctckit.h"
+#include "fields.h"
 
 typedef struct xla_error xla_error;
 
@@ -92,12 +90,23 @@ typedef struct {
 
 #define XLA_CPU ((xla_place){CTCK_DEVICE_CPU, 0})
 
-/* Describes a buffer with this rank. vmap adds leading axes, which are merged into the first. */
-ctck_status xla_read_array(const xla_buffers *buffers, int64_t index, int rank, xla_place place,
-                           ctck_array *array);
+/* A handler returns null or an error, and so does each function below. */
+#define TRY(call)                                                                                  \
+    do {                                                                                           \
+        xla_error *tried = (call);                                                                 \
+        if (tried)                                                                                 \
+            return tried;                                                                          \
+    } while (0)
 
-/* Reads an attribute that is an int64. */
-ctck_status xla_read_integer(const xla_frame *frame, const char *name, int64_t *value);
+xla_error *xla_fail(const xla_frame *frame, ctck_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-/* What a handler returns: null, or an error with this thread's message. */
+/* For a call of the library, with its message. */
 xla_error *xla_outcome(const xla_frame *frame, ctck_status status);
+
+/* Describes a buffer with this rank. vmap adds leading axes, which are merged into the first. */
+xla_error *xla_read_array(const xla_frame *frame, const xla_buffers *buffers, int64_t index,
+                          int rank, xla_place place, ctck_array *array);
+
+/* Stores each attribute, an int64 or a float64, in the field of its name in one of the records. */
+xla_error *xla_read_attributes(const xla_frame *frame, record *records, int count);

@@ -276,6 +276,25 @@ def test_jaxs_strictest_settings():
     assert_same(result, ours(*batch()))
 
 
+@pytest.mark.parametrize("jit", [False, True])
+def test_debug_nans_stops_at_true_ones_only(jit):
+    arguments = batch()
+    arguments[1][1, 3:] = 1  # Infeasible.
+    expected = ours(*arguments)
+    with jax.disable_jit(not jit), jax.debug_nans():
+        assert_same(with_gradient(ctc_loss, *arguments), expected)
+        assert_array_equal(ctc_loss(*arguments), expected[0])
+        arguments[0][0, 0, 0] = np.nan
+        with pytest.raises(FloatingPointError):
+            ctc_loss(*arguments)
+
+
+def test_an_infinite_scale_leaves_padded_frames_at_0():
+    logits, *rest = batch()
+    grad = jax.grad(lambda x: np.inf * ctc_loss(x, *rest).sum())(logits)
+    assert_array_equal((grad == 0).all(axis=2), rest[0] == 1)
+
+
 def test_the_handler_runs_and_not_a_callback(monkeypatch):
     arguments = batch()
     program = ours.lower(*arguments).compile().as_text()
@@ -299,6 +318,8 @@ def test_a_failure_in_the_handler_is_raised_with_its_message():
     options = dict.fromkeys(["blank", "zero_infinity", "grad"], np.int64(0))
     with pytest.raises(Exception, match="target_lengths: item 1 has the length 8"):
         call(logits, labels, FRAMES, LABELS * [1, 2, 1, 1], padded == 1, **options)[0].item()
+    with pytest.raises(Exception, match="the attribute blanc is unknown"):
+        call(logits, labels, FRAMES, LABELS, padded == 1, blanc=np.int64(0))[0].item()
 
 
 def test_for_a_gpu_it_lowers_to_a_call_with_the_plans_workspace():

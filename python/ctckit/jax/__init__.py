@@ -28,11 +28,11 @@ def ctc_loss(
 ) -> jax.Array:
     """Compute each item's CTC loss, as `optax.ctc_loss` does.
 
-    An infeasible item has an infinite loss and a gradient of 0. The loss is float64 for float64
-    logits, and otherwise float32.
+    It is -ln of the summed probability of all paths through the valid frames that give the item's
+    labels, once repeats are merged and blanks dropped. The softmax is fused.
 
     Args:
-        logits: [B,T,C].
+        logits: [B,T,C]; any floating type.
         logit_paddings: [B,T]: 1 for a padded frame, which may lie anywhere, and otherwise 0.
         labels: [B,Lmax]; any integer type.
         label_paddings: [B,Lmax]: 0 for each label, and then 1.
@@ -40,9 +40,20 @@ def ctc_loss(
         log_epsilon: Ignored, as a zero probability is exact here.
         zero_infinity: Turn an infinite loss into 0.
 
+    Returns:
+        [B]: float64 for float64 logits, and otherwise float32. An infeasible item has an infinite
+        loss and a gradient of 0.
+
     Raises:
         ValueError, TypeError: For a bad argument. Where labels or paddings are traced, as under
             `jax.jit`, or are on a GPU, a bad one makes its item's loss and gradient NaN instead.
+
+    Example:
+        Three of the four paths through two frames give label 1, and -ln(3/4) is 0.288.
+
+        >>> loss = ctc_loss(jnp.zeros((1, 2, 2)), [[0, 0]], [[1]], [[0]])
+        >>> round(float(loss[0]), 3)
+        0.288
     """
     logits, logit_paddings = _array(logits, "logits"), _array(logit_paddings, "logit_paddings")
     labels, label_paddings = _array(labels, "labels"), _array(label_paddings, "label_paddings")
@@ -54,7 +65,8 @@ def ctc_loss(
     batch = _prepare(logit_paddings, _narrow(labels), label_paddings, classes, blank)
     if _is_on_host(batch.bad) and np.asarray(batch.bad).any():
         _refuse(int(batch.bad.argmax()), logit_paddings, labels, label_paddings, classes, blank)
-    return _jitted_loss(logits, batch, blank, bool(zero_infinity))
+    options = {"blank": blank, "zero_infinity": bool(zero_infinity)}
+    return _jitted_loss(logits, batch, tuple(options.items()))
 
 
 def _array(value: Any, name: str) -> Any:
@@ -136,10 +148,16 @@ def _refuse(
     )
 
 
-@partial(jax.custom_jvp, nondiff_argnums=(2,))
-def _call(logits: jax.Array, batch: Batch, options: Options) -> Any:
-    loss, *gradient = loss_and_gradient(logits, batch, options)
-    return jnp.where(batch.bad, np.nan, loss), *gradient
+def _nan_where(bad: jax.Array, values: jax.Array) -> jax.Array:
+    """Make 0/0 of the bad ones. With `debug_nans`, JAX would stop at a constant NaN."""
+    good = (~bad).astype(values.dtype)
+    return values * good / good
+
+
+@partial(jax.custom_jvp, nondiff_argnums=(2, 3))
+def _call(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> Any:
+    loss, *gradient = loss_and_gradient(logits, batch, options, grad)
+    return _nan_where(batch.bad, loss), *gradient
 
 
 @_call.defjvp
@@ -148,27 +166,27 @@ def _(*_: Any) -> NoReturn:
     raise NotImplementedError("ctckit.jax.ctc_loss has no second derivative")
 
 
-@partial(jax.custom_vjp, nondiff_argnums=(2, 3))
-def _loss(logits: jax.Array, batch: Batch, blank: int, zero_infinity: bool) -> jax.Array:
-    return _call(logits, batch, Options(blank, zero_infinity, grad=False))[0]
+@partial(jax.custom_vjp, nondiff_argnums=(2,))
+def _loss(logits: jax.Array, batch: Batch, options: Options) -> jax.Array:
+    return _call(logits, batch, options, False)[0]
 
 
-def _forward(logits: jax.Array, batch: Batch, blank: int, zero_infinity: bool) -> Any:
-    loss, gradient = _call(logits, batch, Options(blank, zero_infinity, grad=True))
+def _forward(logits: jax.Array, batch: Batch, options: Options) -> Any:
+    loss, gradient = _call(logits, batch, options, True)
     return loss, (loss, gradient, batch.padded, batch.bad, jnp.zeros(0, logits.dtype))
 
 
-def _backward(_blank: int, _zero_infinity: bool, saved: Any, scale: jax.Array) -> Any:
+def _backward(_options: Options, saved: Any, scale: jax.Array) -> Any:
     loss, gradient, padded, bad, like_logits = saved
     # A function of an infeasible item's loss, such as a focal weight, may have a NaN derivative.
-    scale = jnp.where(jnp.isfinite(scale) | ((loss != 0) & (loss != np.inf)), scale, 0)
-    scale = jnp.where(padded, 0, jnp.where(bad, np.nan, scale)[:, None])
+    scale = jnp.where(jnp.isfinite(scale) | ((loss != 0) & ~jnp.isinf(loss)), scale, 0)
+    scale = jnp.where(padded, 0, _nan_where(bad, scale)[:, None])
     return (gradient * scale[:, :, None]).astype(like_logits.dtype), None
 
 
 _loss.defvjp(_forward, _backward)
 
 
-@partial(jax.jit, static_argnums=(2, 3))
-def _jitted_loss(logits: jax.Array, batch: Batch, blank: int, zero_infinity: bool) -> jax.Array:
-    return _loss(varying_as(batch.bad, logits), batch, blank, zero_infinity)
+@partial(jax.jit, static_argnums=2)
+def _jitted_loss(logits: jax.Array, batch: Batch, options: Options) -> jax.Array:
+    return _loss(varying_as(batch.bad, logits), batch, options)

@@ -29,12 +29,8 @@ class Batch(NamedTuple):
     bad: jax.Array
 
 
-class Options(NamedTuple):
-    """The handlers' attributes."""
-
-    blank: int
-    zero_infinity: bool
-    grad: bool
+Options = tuple[tuple[str, int | float], ...]
+"""The handlers' attributes by name: fields of `ctck_loss_options`. JAX needs them hashable."""
 
 
 def varying_as(other: jax.Array, array: jax.Array) -> jax.Array:
@@ -45,37 +41,40 @@ def varying_as(other: jax.Array, array: jax.Array) -> jax.Array:
     return jnp.where(other[:0].any(), 0, array)
 
 
-def _results(logits: jax.Array, options: Options) -> list[Any]:
+def _results(logits: jax.Array, grad: bool) -> list[Any]:
     real = np.float64 if logits.dtype == np.float64 else np.float32
-    shapes = [logits.shape[:1], logits.shape] if options.grad else [logits.shape[:1]]
+    shapes = [logits.shape[:1], logits.shape] if grad else [logits.shape[:1]]
     return [jax.ShapeDtypeStruct(shape, real) for shape in shapes]
 
 
-def _call(results: list[Any], options: Options, *arguments: jax.Array) -> list[Any]:
+def _call(results: list[Any], options: Options, grad: bool, *arguments: jax.Array) -> list[Any]:
     call = jax.ffi.ffi_call(TARGET, results, vmap_method="broadcast_all")
-    attributes = {name: np.int64(value) for name, value in options._asdict().items()}
+    attributes = {
+        name: np.float64(value) if isinstance(value, float) else np.int64(value)
+        for name, value in (*options, ("grad", grad))
+    }
     return [varying_as(arguments[0], result) for result in call(*arguments, **attributes)]
 
 
-def _on_cpu(logits: jax.Array, batch: Batch, options: Options) -> list[Any]:
-    return _call(_results(logits, options), options, logits, *batch[:3], batch.padded)
+def _on_cpu(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> list[Any]:
+    return _call(_results(logits, grad), options, grad, logits, *batch[:3], batch.padded)
 
 
-def _on_cuda(logits: jax.Array, batch: Batch, options: Options) -> list[Any]:
+def _on_cuda(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> list[Any]:
     items, frames, classes = logits.shape
-    results = _results(logits, options)
+    results = _results(logits, grad)
     plan = plan_ctc_loss(
         *(items, frames, batch.labels.shape[1], classes),
         dtype=logits.dtype,
         out_dtype=results[0].dtype,
-        grad=options.grad,
+        grad=grad,
         device="cuda",
     )
     workspace = jax.ShapeDtypeStruct((plan.workspace_bytes,), np.uint8)
     # Valid frames always move to the front: to ask whether they must would stall the device.
     order = jnp.argsort(batch.padded, axis=1, stable=True)
     compact = _take_frames(logits, order)
-    loss, *gradient, _ = _call([*results, workspace], options, compact, *batch[:3])
+    loss, *gradient, _ = _call([*results, workspace], options, grad, compact, *batch[:3])
     # If an item has a padded frame, then its last compact one is padded, with a gradient of 0.
     places = jnp.where(batch.padded, frames, jnp.cumsum(~batch.padded, axis=1, dtype=np.int32)) - 1
     return [loss, *(_take_frames(array, places) for array in gradient)]
@@ -87,10 +86,10 @@ def _take_frames(array: jax.Array, frames: jax.Array) -> jax.Array:
     return jnp.take_along_axis(array, frames[:, :, None], axis=1, mode="promise_in_bounds")
 
 
-def loss_and_gradient(logits: jax.Array, batch: Batch, options: Options) -> Any:
+def loss_and_gradient(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> Any:
     """Return the loss, and with `grad` the gradient, in float32 or wider."""
-    calls = {"cpu": partial(_on_cpu, options=options)}
+    calls = {"cpu": partial(_on_cpu, options=options, grad=grad)}
     # Each branch is traced, and a GPU's workspace cannot be planned for a symbolic shape.
     if not any(map(jax.export.is_symbolic_dim, (*logits.shape, *batch.labels.shape))):
-        calls["cuda"] = partial(_on_cuda, options=options)
+        calls["cuda"] = partial(_on_cuda, options=options, grad=grad)
     return jax.lax.platform_dependent(logits, batch, **calls)
