@@ -2,13 +2,17 @@
 
 import abc
 import copy
+import doctest
 import inspect
 import io
+import math
 import pickle
 import runpy
 from pathlib import Path
 
 import ctckit
+import docstrings
+import numpy as np
 import pytest
 
 STORED = runpy.run_path(str(Path(__file__).parents[1] / "release" / "stored.py"))
@@ -37,9 +41,21 @@ def test_a_name_has_its_source_and_pickles_as_itself(name):
     value = EVERYTHING[name]
     word = "class" if inspect.isclass(value) else "def"
     assert f"{word} {value.__name__}" in inspect.getsource(value)
-    assert value.__doc__
     for protocol in range(pickle.HIGHEST_PROTOCOL + 1):
         assert reopened(value, protocol) == value
+
+
+def test_each_name_has_a_docstring():
+    assert list(docstrings.missing(ctckit)) == []
+
+
+def test_the_examples_in_the_operators_docstrings_hold():
+    runner = doctest.DocTestRunner()
+    for name, value in NAMES.items():
+        if "_ops" in Path(inspect.getfile(value)).parts:
+            scope = vars(ctckit) | {"math": math, "np": np}
+            runner.run(doctest.DocTestParser().get_doctest(value.__doc__, scope, name, None, 0))
+    assert runner.tries > runner.failures == 0
 
 
 @pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])

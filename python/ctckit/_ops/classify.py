@@ -121,13 +121,23 @@ def cross_entropy(
     """Compute -ln p of each row's label, its gradient, and the count of correct rows.
 
     Args:
-        scores: [N,C], with any further leading axes.
-        labels: A class for each row, of any integer type.
+        scores: [...,C]; any floating type.
+        labels: [...]: a class for each row, of any integer type.
         kind, grad, softmax_grad, out, threads: As in `ctc_loss`.
         ignore_label: A row with this label has loss 0 and gradient 0, and is not counted.
         grad_scale: Multiplies the gradient, before it is rounded.
         input_scale: With "probs", the scores are this times the probabilities.
             On a GPU, either scale may be a tensor of one element there.
+
+    Returns:
+        A `ClassificationResult`: `loss` [...], `grad` [...,C], and the two counts.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as a label that is out of range.
+
+    Example:
+        >>> cross_entropy([[0.5, 0.5], [0.0, 1.0]], [0, -1], kind="probs").loss.round(3).tolist()
+        [0.693, 0.0]
     """
     values = as_operand(scores, "scores")
     scale, device_scale = _scale(grad_scale, "grad_scale", values)
@@ -151,7 +161,20 @@ def sum_squared_loss(
     out: Any = None,
     threads: int | None = None,
 ) -> ClassificationResult:
-    """Compute half the squared distance of each row from its one-hot label, as `cross_entropy`."""
+    """Compute half the squared distance of each row from its one-hot label, and its gradient.
+
+    Args:
+        scores: [...,C]; any floating type.
+        labels: [...]: a class for each row, of any integer type.
+        grad, out, threads: As in `ctc_loss`.
+        ignore_label: A row with this label has loss 0 and gradient 0, and is not counted.
+
+    Returns:
+        A `ClassificationResult`: `loss` [...], `grad` [...,C], and the two counts.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as a label that is out of range.
+    """
     options = {"ignore_label": integer(ignore_label, "ignore_label")}
     return _loss(as_operand(scores, "scores"), labels, grad, out, options, threads, squared=True)
 
@@ -188,32 +211,90 @@ def _select(
 
 
 def argmax(x: Any, *, threads: int | None = None) -> Any:
-    """Return the index of each row's largest value: the first of equals, and NaN before all."""
+    """Find each row's largest value: the first of equals, and NaN before all.
+
+    Args:
+        x: [...,C]; floating, integer or bool.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        [...]: int64 indices.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as rows of no classes.
+    """
     return _select(x, None, False, False, False, threads)[1]
 
 
 def argmin(x: Any, *, threads: int | None = None) -> Any:
-    """Return the index of each row's smallest value: the first of equals, and NaN before all."""
+    """Find each row's smallest value: the first of equals, and NaN before all.
+
+    Args:
+        x: [...,C]; floating, integer or bool.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        [...]: int64 indices.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as rows of no classes.
+    """
     return _select(x, None, True, False, False, threads)[1]
 
 
 def max_and_argmax(x: Any, *, threads: int | None = None) -> tuple[Any, Any]:
-    """Return the values and the indices that `argmax` finds."""
+    """Find what `argmax` finds, and its value.
+
+    Args:
+        x: [...,C]; floating, integer or bool.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        The values [...], in the type of `x`, and their int64 indices [...].
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as rows of no classes.
+    """
     return _select(x, None, False, False, True, threads)
 
 
 def min_and_argmin(x: Any, *, threads: int | None = None) -> tuple[Any, Any]:
-    """Return the values and the indices that `argmin` finds."""
+    """Find what `argmin` finds, and its value.
+
+    Args:
+        x: [...,C]; floating, integer or bool.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        The values [...], in the type of `x`, and their int64 indices [...].
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as rows of no classes.
+    """
     return _select(x, None, True, False, True, threads)
 
 
 def topk(
     x: Any, k: int, *, largest: bool = True, sorted: bool = True, threads: int | None = None
 ) -> tuple[Any, Any]:
-    """Return each row's k largest or smallest values, and their indices.
+    """Find each row's k largest values. Of equals the first is taken, and NaN is the largest.
 
-    Equal values go to the lowest index first, and NaN is the largest value. With `sorted=False`
-    the same ones come in any order.
+    Args:
+        x: [...,C]; floating, integer or bool.
+        k: From 0 to C.
+        largest: False finds the smallest.
+        sorted: False gives the same ones in any order, in place of the best first.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        The values [...,k], in the type of `x`, and their int64 indices [...,k].
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as a k past C.
+
+    Example:
+        >>> [array.tolist() for array in topk([3, 9, 1, 9], 3)]
+        [[9, 9, 3], [1, 3, 0]]
     """
     return _select(x, integer(k, "k"), not largest, not sorted, True, threads)
 
@@ -221,7 +302,21 @@ def topk(
 def accuracy(
     scores: Any, labels: Any, *, k: int = 1, ignore_label: int = -1, threads: int | None = None
 ) -> tuple[Any, Any]:
-    """Return how many rows have their label among `topk`'s k, and how many are not ignored."""
+    """Count the rows whose label is among the k classes that `topk` finds.
+
+    Args:
+        scores: [...,C]; floating, integer or bool.
+        labels: [...]: a class for each row, of any integer type.
+        k: From 0 to C.
+        ignore_label: A row with this label is not counted.
+        threads: The most threads to use. The default is that of `info()`.
+
+    Returns:
+        How many rows are correct, and how many are not ignored: ints, or on a GPU tensors there.
+
+    Raises:
+        ValueError, TypeError: For a bad argument, such as a label that is out of range.
+    """
     array = as_operand(scores, "scores")
     counts = empty_beside(array, 2, np.int64)
     _core.accuracy(

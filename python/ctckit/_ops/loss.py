@@ -50,11 +50,14 @@ def ctc_loss(
 ) -> LossResult:
     """Compute each item's CTC loss, and its derivative by the scores as given.
 
+    The loss is -ln of the summed probability of all paths through the item's frames that give its
+    target, once repeats are merged and blanks dropped.
+
     Args:
-        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C].
+        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C]; any floating type.
         targets: Padded [B,Lmax], or flat with `target_lengths`, or a list of sequences.
-        input_lengths: Frames of each item. Those past it are never read, and their gradient is 0.
-        target_lengths: Labels of each item. Those past it are never read.
+        input_lengths: [B]: each item's frames. Later ones are never read, and their gradient is 0.
+        target_lengths: [B]: each item's labels. Later ones are never read.
         blank: The blank's class. Negative counts from the end.
         kind: "logits" fuses the softmax. "log_probs" and "probs" are used as given.
         time_major: Whether the first axis of `scores` is time.
@@ -66,9 +69,19 @@ def ctc_loss(
         threads: The most threads to use. The default is the plan's, or that of `info()`.
         plan: From `plan_ctc_loss`. Without one, the call plans for its own lengths.
 
+    Returns:
+        A `LossResult`: `loss` [B], `grad` shaped as the scores, and `status` [B]. An infeasible
+        item has an infinite loss and a gradient of 0, and one with a bad number has NaN.
+
     Raises:
         ValueError, TypeError: For a bad argument, before anything is written.
         MemoryError: If the workspace cannot be allocated.
+
+    Example:
+        Three of the four paths through two frames give label 1, and -ln(3/4) is 0.288.
+
+        >>> round(float(ctc_loss(np.zeros((2, 2)), [1]).loss), 3)
+        0.288
     """
     values = score_operand(scores)
     by_item = batch_major(values, time_major)

@@ -131,7 +131,14 @@ class LossPlan(Public):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        """Read what `to_json` wrote. The plan is kept as it is, whatever this machine has."""
+        """Read what `to_json` wrote. The plan is kept as it is, whatever this machine has.
+
+        Args:
+            text: The JSON, from this release or an earlier one.
+
+        Raises:
+            ValueError: If it is not a plan, is damaged, or has a later format version.
+        """
         plan = cls.__new__(cls)
         plan.__setstate__(text)
         return plan
@@ -268,8 +275,16 @@ def plan_ctc_loss(
         device: "cuda" plans for CUDA tensors. That needs no GPU, and ignores `threads` and
             `memory_proportion`: the default limit is 1 GiB, or more if nothing fits that.
 
+    Returns:
+        A `LossPlan`, for the `plan` argument of `ctc_loss`.
+
     Raises:
         ValueError: If no plan fits. It names the constraint, or the least workspace that would do.
+        ValueError, TypeError: For a bad argument.
+
+    Example:
+        >>> plan_ctc_loss(1, 20_000, 4_000, 32, memory_limit=2**24).workspace_bytes <= 2**24
+        True
     """
     wanted = _problem(
         batch, max_time, max_label, classes, dtype, out_dtype, kind, grad, partials, device

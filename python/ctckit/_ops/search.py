@@ -300,8 +300,23 @@ def beam_search(
 class BeamStream(Public):
     """A beam search that takes its frames in pieces, with the same bits however they are cut.
 
-    The arguments are as in `beam_search`. Memory follows the labels of the live hypotheses, not
-    the frames. A stream is for one thread at a time, and cannot be pickled.
+    Memory follows the labels of the live hypotheses, not the frames. A stream is for one thread at
+    a time, and cannot be pickled.
+
+    Args:
+        classes: C, the scores of each frame.
+        beam_width, beam_threshold, timestamps, blank, kind, merge_repeats: As in `beam_search`.
+
+    Raises:
+        ValueError, TypeError: For a bad argument.
+        MemoryError: If the beam cannot be allocated.
+
+    Example:
+        >>> stream = BeamStream(3)
+        >>> stream.push([[0.0, 9, 0], [0, 9, 0]])
+        >>> stream.push([[0.0, 9, 0], [0, 0, 9]])
+        >>> stream.finish()[0].labels.tolist()
+        [1, 2]
     """
 
     def __init__(
@@ -344,7 +359,14 @@ class BeamStream(Public):
                 self._busy = False
 
     def push(self, frames: Any) -> None:
-        """Take more frames, [T,C]. If they are refused, nothing changes."""
+        """Take more frames.
+
+        Args:
+            frames: [T,C]; any floating type. T may be 0.
+
+        Raises:
+            ValueError, TypeError: For a bad shape, type or number. Nothing then changes.
+        """
         values = as_array(frames, "frames")
         if values.ndim != 2:
             raise ValueError(f"frames has {values.ndim} axes, and must be [T,C]")
@@ -355,11 +377,31 @@ class BeamStream(Public):
             _core.stream_push(self._stream, (describe(values),))
 
     def best(self, top_paths: int = 1) -> list[Hypothesis]:
-        """Return the best hypotheses so far."""
+        """Return the best hypotheses so far.
+
+        Args:
+            top_paths: The most hypotheses to return, up to `beam_width`.
+
+        Returns:
+            A list of `Hypothesis`, best first.
+
+        Raises:
+            ValueError, TypeError: For a bad `top_paths`.
+        """
         return self._read(top_paths, finish=False)
 
     def finish(self, top_paths: int = 1) -> list[Hypothesis]:
-        """Return the best hypotheses, and start the next utterance. Frame numbers keep counting."""
+        """Return the best hypotheses, and start the next utterance. Frame numbers keep counting.
+
+        Args:
+            top_paths: The most hypotheses to return, up to `beam_width`.
+
+        Returns:
+            A list of `Hypothesis`, best first.
+
+        Raises:
+            ValueError, TypeError: For a bad `top_paths`.
+        """
         return self._read(top_paths, finish=True)
 
     @property
