@@ -164,7 +164,7 @@ def test_a_label_past_32_bits_does_not_wrap(request):
 @pytest.mark.parametrize(
     ("change", "error", "message"),
     [
-        ({"labels": np.ones((4, 4), np.float32)}, TypeError, "labels has type float32"),
+        ({"labels": np.ones((4, 4), bool)}, TypeError, "labels has type bool"),
         ({"logits": np.ones((4, 12, 6), np.int32)}, TypeError, "logits has type int32"),
         ({"logits": np.ones((12, 6))}, ValueError, r"logits has the shape \(12, 6\)"),
         ({"labels": np.ones((3, 4), int)}, ValueError, r"labels has the shape \(3, 4\)"),

@@ -34,7 +34,7 @@ def ctc_loss(
     Args:
         logits: [B,T,C]; any floating type.
         logit_paddings: [B,T]: 1 for a padded frame, which may lie anywhere, and otherwise 0.
-        labels: [B,Lmax]; any integer type.
+        labels: [B,Lmax]; any integer type, or floats that are whole numbers.
         label_paddings: [B,Lmax]: 0 for each label, and then 1.
         blank_id: The blank's class. Negative counts from the end.
         log_epsilon: Ignored, as a zero probability is exact here.
@@ -79,8 +79,10 @@ def _check_forms(logits: Any, logit_paddings: Any, labels: Any, label_paddings: 
         raise ValueError(f"logits has the shape {logits.shape}, and must be [B,T,C]")
     if logits.shape[2] > MAX_CLASSES:
         raise ValueError(f"logits has {logits.shape[2]} classes, past the limit of {MAX_CLASSES}")
-    if labels.size and not jnp.issubdtype(labels.dtype, jnp.integer):
-        raise TypeError(f"labels has type {labels.dtype}, and must be of an integer type")
+    if labels.size and not any(
+        jnp.issubdtype(labels.dtype, it) for it in (jnp.integer, jnp.floating)
+    ):
+        raise TypeError(f"labels has type {labels.dtype}, and must hold whole numbers")
     if labels.ndim != 2 or labels.shape[0] != logits.shape[0]:
         raise ValueError(f"labels has the shape {labels.shape}, and logits has {logits.shape}")
     if logit_paddings.shape != logits.shape[:2]:
@@ -95,7 +97,12 @@ def _check_forms(logits: Any, logit_paddings: Any, labels: Any, label_paddings: 
 
 def _narrow(labels: Any) -> Any:
     """Return int32 labels. One that is out of range stays so, where a cast alone would wrap it."""
-    if labels.dtype.itemsize == 8:
+    if jnp.issubdtype(labels.dtype, jnp.floating):
+        arrays = np if isinstance(labels, np.ndarray) else jnp  # JAX would round float64 first.
+        whole = (labels == arrays.trunc(labels)) & (labels >= 0)
+        wide = labels.astype(jnp.promote_types(labels.dtype, np.float32))
+        labels = arrays.where(whole, wide.clip(0, MAX_CLASSES), -1)
+    elif labels.dtype.itemsize == 8:
         labels = labels.clip(-1 if labels.dtype.kind == "i" else 0, MAX_CLASSES)
     return labels if labels.dtype == np.int32 else labels.astype(np.int32)
 
