@@ -35,15 +35,15 @@ def assert_best(found, scores, target, blank=0, kind="logits"):
         )
         return
     assert found.status is Status.OK
-    along = log_probabilities(scores, kind).astype(np.float64)[np.arange(len(scores)), found.path]
-    assert along.sum() == pytest.approx(best, rel=1e-12, abs=1e-9)
+    on_path = log_probabilities(scores, kind).astype(np.float64)[np.arange(len(scores)), found.path]
+    assert on_path.sum() == pytest.approx(best, rel=1e-12, abs=1e-9)
     assert found.score == pytest.approx(best, rel=1e-6, abs=1e-7 * len(scores))
     spelled, end = np.full(len(scores), blank), 0
     for label, span, confidence in zip(target, found.spans, found.confidences, strict=True):
         assert end <= span[0] < span[1]
         end, frames = span[1], slice(*span)
         spelled[frames] = scores[frames].argmax(axis=1) if label == WILDCARD else label
-        assert confidence == pytest.approx(np.exp(along[frames]).mean(), rel=1e-5)
+        assert confidence == pytest.approx(np.exp(on_path[frames]).mean(), rel=1e-5)
     assert (found.path == spelled).all()
     assert WILDCARD in target or collapse(found.path, blank) == list(target)
 

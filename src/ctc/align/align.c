@@ -1,4 +1,6 @@
 /* The entry points of the alignment. */
+#include "ctc/align/align.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -6,6 +8,7 @@
 #include "base/status.h"
 #include "base/workspace.h"
 #include "ctc/align/result.h"
+#include "ctc/align/trace.h"
 #include "ctc/sequence/queue.h"
 #include "os/machine.h"
 
@@ -20,11 +23,19 @@ typedef struct {
     char *memory;
     ctck_queued *queue;
     ctck_first_bad bad;
+    ctck_range *taken; /* Or null; see ctck_align_optional_ends. */
 } alignment;
 
+static int64_t least_frames_of(const ctck_align_item *a) {
+    const int32_t *first = a->target.label_columns, *end = first + a->target.labels;
+    if (!a->optional_ends)
+        return a->target.least_frames;
+    return a->target.least_frames - 2 - (first[0] == first[1]) - (end[-1] == end[-2]);
+}
+
 static ctck_item_status align_item(alignment *call, const ctck_align_item *a,
-                                   ctck_summary *summaries) {
-    bool possible = a->reader.frames >= a->target.least_frames;
+                                   ctck_summary *summaries, ctck_range *labels) {
+    bool possible = a->reader.frames >= least_frames_of(a);
     for (int64_t first = 0, count; first < a->reader.frames; first += count) {
         count = ctck_read_piece(&a->reader, first, summaries + first);
         if (count < 0)
@@ -34,8 +45,9 @@ static ctck_item_status align_item(alignment *call, const ctck_align_item *a,
         for (int64_t i = 0; i < count; i++)
             possible &= summaries[first + i].max > -INFINITY;
     }
-    return possible && (!a->reader.frames || ctck_trace_best_path(a)) ? CTCK_ITEM_OK
-                                                                      : CTCK_ITEM_INFEASIBLE;
+    return possible && (!a->reader.frames || ctck_trace_best_path(a, labels))
+               ? CTCK_ITEM_OK
+               : CTCK_ITEM_INFEASIBLE;
 }
 
 static void item_task(void *argument, int64_t task, int64_t worker) {
@@ -52,12 +64,16 @@ static void item_task(void *argument, int64_t task, int64_t worker) {
         .summaries = summaries,
         .target = ctck_read_target(&call->batch, queued.item, queued.labels_before,
                                    &call->layout.target, slot),
+        .optional_ends = call->taken != NULL,
         .spans = call->output.spans,
         .item = queued.item,
     };
-    ctck_item_status status = align_item(call, &a, summaries);
+    ctck_range labels = {0, 0};
+    ctck_item_status status = align_item(call, &a, summaries, &labels);
+    if (call->taken)
+        *call->taken = labels;
     ELEMENT(double, call->output.scores, a.item, 0, 0, 0) =
-        status == CTCK_ITEM_OK           ? ctck_complete_alignment(&a, &call->output)
+        status == CTCK_ITEM_OK           ? ctck_complete_alignment(&a, labels, &call->output)
         : status == CTCK_ITEM_INFEASIBLE ? -INFINITY
                                          : NAN;
     if (call->output.status)
@@ -103,11 +119,11 @@ static size_t memory_limit(const ctck_align_options *options) {
                                  : ctck_share_of_memory(DEFAULT_MEMORY_PROPORTION);
 }
 
-ctck_status ctck_align(const ctck_context *context, const ctck_align_options *options,
-                       const ctck_array *scores, const ctck_array *targets,
-                       const ctck_array *input_lengths, const ctck_array *target_lengths,
-                       const ctck_alignments *alignments) {
-    alignment call = {0};
+static ctck_status align(const ctck_context *context, const ctck_align_options *options,
+                         const ctck_array *scores, const ctck_array *targets,
+                         const ctck_array *input_lengths, const ctck_array *target_lengths,
+                         const ctck_alignments *alignments, ctck_range *taken) {
+    alignment call = {.taken = taken};
     ctck_batch *batch = &call.batch;
     TRY(ctck_choose_isa(&call.isa));
     TRY(ctck_read_context(&call.context, context));
@@ -135,6 +151,20 @@ ctck_status ctck_align(const ctck_context *context, const ctck_align_options *op
     ctck_release_workspace(&call.context, workspace);
     TRY(status);
     return ctck_report_bad_number(&call.bad, batch, "scores");
+}
+
+ctck_status ctck_align(const ctck_context *context, const ctck_align_options *options,
+                       const ctck_array *scores, const ctck_array *targets,
+                       const ctck_array *input_lengths, const ctck_array *target_lengths,
+                       const ctck_alignments *alignments) {
+    return align(context, options, scores, targets, input_lengths, target_lengths, alignments,
+                 NULL);
+}
+
+ctck_status ctck_align_optional_ends(const ctck_context *context, const ctck_align_options *options,
+                                     const ctck_array *scores, const ctck_array *targets,
+                                     const ctck_alignments *alignments, ctck_range *taken) {
+    return align(context, options, scores, targets, NULL, NULL, alignments, taken);
 }
 
 ctck_status ctck_align_workspace(const ctck_context *context, const ctck_align_options *options,

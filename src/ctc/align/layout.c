@@ -3,21 +3,18 @@
 #include "base/status.h"
 #include "ctc/sequence/queue.h"
 
-/* Beyond this, and this many whole rows, more edges buy less than their fresh pages cost. */
+/* Beyond this, and this many whole rows, more checkpoints buy less than their fresh pages cost. */
 #define PLENTY_BYTES ((size_t)16 << 20)
 #define PLENTY_ROWS 64
 
 /* Returns the bytes of the levels' rows. */
 static size_t lay_out_slot(ctck_align_size size, int64_t depth, ctck_align_layout *layout) {
     size_t used = 0;
-    int64_t positions = round_up(size.labels + 1, MAX_LANES),
-            near = min64(positions, cone_positions(LEAF_FRAMES));
+    int64_t positions = round_up(size.labels + 1, MAX_LANES);
     layout->target = ctck_lay_out_target(&used, size.labels, size.classes);
     layout->summaries = reserve(&used, size_times(sizeof(ctck_summary), size.frames));
     layout->table = reserve(
         &used, size_times(sizeof(double[MAX_GROUP]), min64(size.labels + 1, size.classes) + 2));
-    layout->near_classes = reserve(&used, size_times(sizeof(int32_t), near + 2));
-    layout->near_columns = reserve(&used, size_times(sizeof(int32_t), near + 1));
 
     size_t before_rows = used;
     int64_t radix = radix_for(max64(ceil_div(size.frames, LEAF_FRAMES), 1), max64(depth, 1));
@@ -31,7 +28,9 @@ static size_t lay_out_slot(ctck_align_size size, int64_t depth, ctck_align_layou
         at->part_frames = level == depth ? 1 : part;
         at->row_bytes = size_times(sizeof(double[2]), min64(positions, cone_positions(frames)));
         /* A leaf has one more row to work in. */
-        at->rows = reserve(&used, size_times(at->row_bytes, parts + (level == depth)));
+        at->rows =
+            reserve(&used, level == depth ? size_times(at->row_bytes, parts + 1)
+                                          : size_times(size_add(at->row_bytes, ALIGNMENT), parts));
         part = frames;
     }
     layout->slot_bytes = used;

@@ -14,8 +14,8 @@ static ctck_range without_silence(const ctck_align_item *a, ctck_range span, int
     return span;
 }
 
-/* Between wildcards the path has a blank only where that is the best class, so moving their bounds
- * leaves its score as it is. */
+/* Between wildcards the path has a blank only where that is the best class, so moving the
+ * boundaries leaves its score as it is. */
 static void share_frames(const ctck_align_item *a, ctck_range labels) {
     int64_t count = length_of(labels);
     ctck_range all = without_silence(
@@ -44,17 +44,18 @@ static double fill(const ctck_align_item *a, const ctck_alignments *output, ctck
     return mass;
 }
 
-double ctck_complete_alignment(const ctck_align_item *a, const ctck_alignments *output) {
+double ctck_complete_alignment(const ctck_align_item *a, ctck_range labels,
+                               const ctck_alignments *output) {
     const ctck_target *target = &a->target;
-    for (int64_t first = 0, end = 0; first < target->labels; first = ++end) {
-        while (end < target->labels && is_wildcard(a, end))
+    for (int64_t first = labels.begin, end = first; first < labels.end; first = ++end) {
+        while (end < labels.end && is_wildcard(a, end))
             end++;
         if (end > first)
             share_frames(a, (ctck_range){first, end});
     }
     double score = 0;
     int64_t frame = 0;
-    for (int64_t i = 0; i < target->labels; i++) {
+    for (int64_t i = labels.begin; i < labels.end; i++) {
         ctck_range span = span_at(a, i);
         int32_t label =
             is_wildcard(a, i) ? CTCK_WILDCARD : target->columns.classes[target->label_columns[i]];

@@ -1,164 +1,121 @@
 #include "ctc/align/trace.h"
 
-#include <math.h>
 #include <string.h>
 
-/* Where the path is on a frame. It starts in the last blank, on the frame after the last. */
+#include "ctc/align/row.h"
+
+/* The path, from the end back to one frame. */
 typedef struct {
-    int64_t frame, position;
+    ctck_goal goal;
     bool in_label;
     int64_t label_end;
+    double least;   /* No earlier state of the path lies below this. */
+    int64_t labels; /* Without an optional last one that it leaves out. */
 } cursor;
-
-/* A row holds a run of cells. */
-typedef struct {
-    double *states;
-    ctck_range cells;
-} row;
-
-/* Which class each position emits, for the kernels. */
-typedef struct {
-    ctck_columns columns;
-    const int32_t *by_position;
-    int64_t first_position;
-    int32_t blank_column;
-} lookup;
-
-/* The cells that matter to the cursor on these frames, or on the one before them. */
-static ctck_range cells_for(const ctck_align_item *a, const cursor *at, ctck_range frames) {
-    int64_t lanes = a->kernels->lanes;
-    int64_t first = max64(at->position - (at->frame - frames.begin) - 1, 0);
-    return (ctck_range){first / lanes, min64(at->position, frames.end) / lanes + 1};
-}
-
-static double *cell_at(const ctck_align_item *a, row r, int64_t cell) {
-    return r.states + (cell - r.cells.begin) * 2 * a->kernels->lanes;
-}
-
-static double state_at(const ctck_align_item *a, row r, int64_t position, bool label) {
-    int64_t lanes = a->kernels->lanes;
-    return cell_at(a, r,
-                   position >> __builtin_ctzll((
-                                   uint64_t)lanes))[(label ? lanes : 0) + (position & (lanes - 1))];
-}
-
-/* A leaf has few positions. If the target has more classes than that, it looks up only its own. */
-static lookup lookup_for(const ctck_align_item *a, ctck_range cells, bool leaf) {
-    const ctck_target *target = &a->target;
-    int64_t first = cells.begin * a->kernels->lanes, count = length_of(cells) * a->kernels->lanes;
-    if (!leaf || count + 2 >= target->columns.count)
-        return (lookup){target->columns, target->label_columns, 0, target->blank_column};
-    int32_t *classes = (int32_t *)(a->slot + a->layout->near_classes);
-    int32_t *columns = (int32_t *)(a->slot + a->layout->near_columns) + 1;
-    const int32_t *theirs = target->label_columns + first;
-    classes[count + 1] = target->columns.classes[target->blank_column];
-    for (int64_t i = -1; i < count; i++) {
-        int64_t wildcard = theirs[i] - target->columns.count;
-        classes[i + 1] = wildcard < 0 ? target->columns.classes[theirs[i]] : classes[count + 1];
-        bool same = i >= 0 && theirs[i] == theirs[i - 1];
-        columns[i] = (int32_t)(wildcard >= 0 ? count + 2 + wildcard
-                               : same        ? columns[i - 1]
-                                             : i + 1);
-    }
-    return (lookup){{classes, count + 2}, columns, first, (int32_t)count + 1};
-}
-
-/* Moves a row over these frames. Unless `row_bytes` is 0, `stored` gets each frame's row. */
-static void sweep(const ctck_align_item *a, const cursor *at, row r, ctck_range frames,
-                  char *stored, size_t row_bytes) {
-    int64_t group = a->kernels->group;
-    lookup classes = lookup_for(a, r.cells, row_bytes > 0);
-    double *table = (double *)(a->slot + a->layout->table);
-    /* A wildcard is always the frame's best. */
-    memset(table + classes.columns.count * group, 0, 2 * (size_t)group * sizeof *table);
-    for (int64_t first = frames.begin; first < frames.end; first += group) {
-        ctck_range some = {first, min64(first + group, frames.end)}, cells = cells_for(a, at, some);
-        ctck_frames scores = a->reader.whole;
-        scores.scores = rows_from(scores.scores, first);
-        scores.frames = (int)length_of(some);
-        scores.columns = classes.columns;
-        a->kernels->emit(&scores, a->summaries + first, table);
-        ctck_tile tile = {.frames = scores.frames,
-                          .cells = length_of(cells),
-                          .state = cell_at(a, r, cells.begin),
-                          .columns = classes.by_position +
-                                     (cells.begin * a->kernels->lanes - classes.first_position),
-                          .blank_column = classes.blank_column,
-                          .emissions = table,
-                          .row_bytes = (int64_t)row_bytes};
-        if (row_bytes)
-            tile.rows = stored + (first - frames.begin) * tile.row_bytes +
-                        ((char *)tile.state - (char *)r.states);
-        a->kernels->sweep(&tile);
-        if ((tile.cells > 1000 || first % 1024 == 0) && ctck_team_poll(a->team))
-            return;
-    }
-}
 
 /* Steps back to the best state in the row before. On a tie it takes the one furthest on, so that
  * labels start earliest. */
-static bool step_back(const ctck_align_item *a, cursor *at, row before) {
-    int64_t position = at->position;
+static bool step_back(const ctck_align_item *a, cursor *at, const ctck_row *before) {
+    if (a->optional_ends && at->goal.frame == a->reader.frames &&
+        best_after(a, before, at->labels - 1) >= best_after(a, before, at->labels))
+        at->goal.position = --at->labels;
+    int64_t position = at->goal.position;
     const int32_t *columns = a->target.label_columns;
     double label = at->in_label ? state_at(a, before, position, true) : -INFINITY;
-    double blank = state_at(a, before, position, false), best = label > blank ? label : blank;
-    bool may_enter = position > 0 && (!at->in_label || columns[position] != columns[position - 1]);
-    bool entered = may_enter && state_at(a, before, position - 1, true) > best;
-    if (at->in_label && (entered || blank > label)) {
-        set_span(a, position, (ctck_range){at->frame, at->label_end});
+    double blank = state_at(a, before, position, false), best = larger(label, blank);
+    bool may_enter = !at->in_label || columns[position] != columns[position - 1];
+    double previous = may_enter ? state_at(a, before, position - 1, true) : -INFINITY;
+    if (at->in_label && (previous > best || blank > label)) {
+        set_span(a, position, (ctck_range){at->goal.frame, at->label_end});
         at->in_label = false;
     }
-    if (entered)
-        *at = (cursor){at->frame, position - 1, true, at->frame};
-    at->frame--;
-    return entered || best > -INFINITY;
+    if (previous > best) {
+        at->goal.position--;
+        at->in_label = true;
+        at->label_end = at->goal.frame;
+    }
+    at->goal.frame--;
+    at->least = larger(previous, best);
+    return at->least > -INFINITY;
 }
 
-/* Takes the cursor back to frame `first`, given the row before that frame, or none for frame 0. The
- * recursion is as deep as the layout. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static bool trace(const ctck_align_item *a, cursor *at, int64_t level, int64_t first, row start) {
-    const ctck_align_level *here = &a->layout->levels[level];
-    int64_t end = at->frame, lanes = a->kernels->lanes;
-    char *rows = a->slot + here->rows;
-    row r = {(double *)rows, cells_for(a, at, (ctck_range){first, end})};
-    size_t bytes = (size_t)(length_of(r.cells) * 2 * lanes) * sizeof(double);
-    if (level > 0) {
-        memcpy(r.states, cell_at(a, start, r.cells.begin), bytes);
-    } else {
-        for (size_t i = 0; i < bytes / sizeof(double); i++)
-            r.states[i] = i ? -INFINITY : 0;
-    }
-
-    int64_t parts = ceil_div(end - first, here->part_frames);
-    if (level == a->layout->depth) {
-        sweep(a, at, r, (ctck_range){first, end}, rows + bytes, bytes);
-        bool found = !ctck_team_cancelled(a->team);
-        for (; found && parts > 0; parts--)
-            found = step_back(a, at, (row){(double *)(rows + (size_t)parts * bytes), r.cells});
-        return found;
-    }
-    for (int64_t part = 1; part < parts && !ctck_team_cancelled(a->team); part++) {
-        r.states = memcpy(rows + (size_t)part * bytes, r.states, bytes);
-        sweep(
-            a, at, r,
-            (ctck_range){first + (part - 1) * here->part_frames, first + part * here->part_frames},
-            NULL, 0);
-    }
-    while (parts--) {
-        r.states = (double *)(rows + (size_t)parts * bytes);
-        if (ctck_team_cancelled(a->team) ||
-            !trace(a, at, level + 1, first + parts * here->part_frames, r))
+/* Keeps every row from frame `first` on, behind the row that it works in. */
+static bool trace_leaf(const ctck_align_item *a, cursor *at, int64_t first, ctck_row row) {
+    int64_t end = at->goal.frame, group = a->kernels->group;
+    ctck_widen_row(a, &row, cone_of(a, at->goal, first).end);
+    ctck_row stored = row;
+    size_t bytes = bytes_of_cells(a, (ctck_range){row.first_cell, row.window.end});
+    char *rows = (char *)row.states + bytes;
+    for (int64_t frame = first; frame < end; frame += group)
+        if (!ctck_advance_row(a, at->goal, &row, (ctck_range){frame, min64(frame + group, end)},
+                              rows + (size_t)(frame - first) * bytes, bytes))
+            return false;
+    while (at->goal.frame > first) {
+        stored.states = (double *)(rows + (size_t)(at->goal.frame - 1 - first) * bytes);
+        if (!step_back(a, at, &stored))
             return false;
     }
     return true;
 }
 
-bool ctck_trace_best_path(const ctck_align_item *a) {
-    cursor at = {.frame = a->reader.frames, .position = a->target.labels};
-    if (!trace(a, &at, 0, 0, (row){NULL, {0, 0}}))
+/* Checkpoints are stacked, each as its window's cells and then the window. Both return the top. */
+static char *push(const ctck_align_item *a, char *top, const ctck_row *row) {
+    size_t bytes = bytes_of_cells(a, row->window);
+    memcpy(top, cell_at(a, row, row->window.begin), bytes);
+    memcpy(top + bytes, &row->window, sizeof row->window);
+    return top + bytes + ALIGNMENT;
+}
+
+static char *pop(const ctck_align_item *a, char *top, ctck_row *row) {
+    memcpy(&row->window, top - ALIGNMENT, sizeof row->window);
+    top -= ALIGNMENT + bytes_of_cells(a, row->window);
+    *row = (ctck_row){(double *)top, row->window.begin, row->window};
+    return top;
+}
+
+/* Takes the cursor back to frame `first`, given the row before that frame. The recursion is as deep
+ * as the layout. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static bool trace(const ctck_align_item *a, cursor *at, int64_t level, int64_t first,
+                  const ctck_row *start) {
+    const ctck_align_level *here = &a->layout->levels[level];
+    ctck_range window = intersect(start->window, cone_of(a, at->goal, first));
+    if (!length_of(window))
+        return false;
+    ctck_row row = {(double *)(a->slot + here->rows), window.begin, window};
+    memcpy(row.states, cell_at(a, start, window.begin), bytes_of_cells(a, window));
+    ctck_narrow_row(a, &row, at->least);
+    if (level == a->layout->depth)
+        return trace_leaf(a, at, first, row);
+
+    char *top = (char *)row.states + here->row_bytes;
+    int64_t frame = first;
+    while (frame + here->part_frames < at->goal.frame) {
+        top = push(a, top, &row);
+        for (int64_t end = frame + here->part_frames; frame < end;) {
+            ctck_range frames = {frame, frame + a->kernels->group};
+            if (!ctck_advance_row(a, at->goal, &row, frames, NULL, 0))
+                return false;
+            frame = frames.end;
+            ctck_narrow_row(a, &row, at->least);
+        }
+    }
+    for (; trace(a, at, level + 1, frame, &row); frame -= here->part_frames) {
+        if (frame == first)
+            return true;
+        top = pop(a, top, &row);
+    }
+    return false;
+}
+
+bool ctck_trace_best_path(const ctck_align_item *a, ctck_range *labels) {
+    cursor at = {end_of(a), .least = -INFINITY, .labels = a->target.labels};
+    double cell[2 * MAX_LANES];
+    ctck_row start = ctck_first_row(a, cell);
+    if (!trace(a, &at, 0, 0, &start))
         return false;
     if (at.in_label)
-        set_span(a, 0, (ctck_range){0, at.label_end});
+        set_span(a, at.goal.position, (ctck_range){0, at.label_end});
+    *labels = (ctck_range){at.goal.position, at.labels};
     return true;
 }

@@ -1,0 +1,110 @@
+#include "ctc/align/row.h"
+
+#include <string.h>
+
+/* One step of the grid on which emissions lie. */
+#define LEAST_REGRET 0x1p-36
+
+/* Which class each position emits, for the kernels. */
+typedef struct {
+    ctck_columns columns;
+    const int32_t *by_position; /* From the window's first. */
+    int32_t blank_column;
+} lookup;
+
+ctck_row ctck_first_row(const ctck_align_item *a, void *memory) {
+    ctck_row row = {.states = memory};
+    ctck_widen_row(a, &row, 1);
+    /* On a tie, an optional first label is the one to leave out. */
+    row.states[0] = a->optional_ends ? -LEAST_REGRET : 0;
+    row.states[1] = a->optional_ends ? 0 : -INFINITY;
+    return row;
+}
+
+void ctck_widen_row(const ctck_align_item *a, ctck_row *row, int64_t end) {
+    double *last = cell_at(a, row, end);
+    for (double *state = cell_at(a, row, row->window.end); state < last; state++)
+        *state = -INFINITY;
+    row->window.end = end;
+}
+
+/* A window with far fewer positions than the target has classes looks up only its own. Their lists
+ * go in the half of the table that this leaves free. */
+static lookup lookup_for(const ctck_align_item *a, ctck_range cells, double *table) {
+    const ctck_target *target = &a->target;
+    const int32_t *theirs = target->label_columns + cells.begin * a->kernels->lanes;
+    int64_t count = length_of(cells) * a->kernels->lanes;
+    if (2 * (count + 4) > target->columns.count)
+        return (lookup){target->columns, theirs, target->blank_column};
+    int32_t *classes = (int32_t *)(table + (count + 4) * a->kernels->group);
+    int32_t *columns = classes + count + 3;
+    classes[count + 1] = target->columns.classes[target->blank_column];
+    for (int64_t i = -1; i < count; i++) {
+        int64_t wildcard = theirs[i] - target->columns.count;
+        classes[i + 1] = wildcard < 0 ? target->columns.classes[theirs[i]] : classes[count + 1];
+        bool same = i >= 0 && theirs[i] == theirs[i - 1];
+        columns[i] = (int32_t)(wildcard >= 0 ? count + 2 + wildcard
+                               : same        ? columns[i - 1]
+                                             : i + 1);
+    }
+    return (lookup){{classes, count + 2}, columns, (int32_t)count + 1};
+}
+
+const double *ctck_regrets_of(const ctck_align_item *a, ctck_columns columns, ctck_range frames) {
+    double *table = (double *)(a->slot + a->layout->table);
+    ctck_frames scores = a->reader.whole;
+    scores.scores = rows_from(scores.scores, frames.begin);
+    scores.frames = (int)length_of(frames);
+    scores.columns = columns;
+    a->kernels->emit(&scores, a->summaries + frames.begin, table);
+    /* A wildcard is always the frame's best. */
+    memset(table + columns.count * a->kernels->group, 0,
+           2 * (size_t)a->kernels->group * sizeof *table);
+    return table;
+}
+
+bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, ctck_range frames,
+                      char *stored, size_t row_bytes) {
+    ctck_range cone = cone_of(a, goal, frames.begin);
+    row->window = intersect(row->window, cone);
+    if (!length_of(row->window))
+        return false;
+    int64_t furthest = row->window.end + ceil_div(length_of(frames), a->kernels->lanes);
+    ctck_widen_row(a, row, min64(furthest, cone.end));
+
+    lookup classes = lookup_for(a, row->window, (double *)(a->slot + a->layout->table));
+    ctck_tile tile = {.frames = (int)length_of(frames),
+                      .cells = length_of(row->window),
+                      .state = cell_at(a, row, row->window.begin),
+                      .columns = classes.by_position,
+                      .blank_column = classes.blank_column,
+                      .emissions = ctck_regrets_of(a, classes.columns, frames),
+                      .row_bytes = (int64_t)row_bytes};
+    if (stored)
+        tile.rows = stored + ((char *)tile.state - (char *)row->states);
+    a->kernels->sweep(&tile);
+    return !((tile.cells > 1000 || frames.begin % 1024 == 0) && ctck_team_poll(a->team));
+}
+
+static bool is_below(const ctck_align_item *a, const double *cell, double least) {
+    for (int i = 0, count = 2 * a->kernels->lanes; i < count; i++)
+        if (cell[i] >= least)
+            return false;
+    return true;
+}
+
+void ctck_narrow_row(const ctck_align_item *a, ctck_row *row, double least) {
+    ctck_range *window = &row->window;
+    while (length_of(*window) > 1 && is_below(a, cell_at(a, row, window->end - 1), least))
+        window->end--;
+    while (length_of(*window) > 1 && is_below(a, cell_at(a, row, window->begin), least))
+        window->begin++;
+}
+
+double ctck_best_in_row(const ctck_align_item *a, const ctck_row *row) {
+    double best = -INFINITY;
+    const double *end = cell_at(a, row, row->window.end);
+    for (const double *at = cell_at(a, row, row->window.begin); at < end; at += 4)
+        best = larger(best, larger(larger(at[0], at[1]), larger(at[2], at[3])));
+    return best;
+}
