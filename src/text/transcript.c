@@ -5,6 +5,7 @@
 
 #include "base/context.h"
 #include "simd/cpu.h"
+#include "text/words.h"
 
 /* One block: this, the spans and the confidences of the labels and then of the words, the words,
  * the labels, and the text. */
@@ -41,11 +42,8 @@ ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *la
     return CTCK_OK;
 }
 
-static char *put_text(ctck_text text, char *to) {
-    return (char *)memcpy(to, text.begin, bytes_of(text)) + bytes_of(text);
-}
-
-ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript **transcript) {
+ctck_status ctck_write_transcript(ctck_speller *speller, ctck_transcript **transcript) {
+    ctck_attach_punctuation(speller->symbols.items, speller->symbols.count);
     const ctck_placed_symbol *symbols = speller->symbols.items;
     ctck_text separator = speller->vocabulary->separator;
     int64_t words = 0, bytes = 1 + (int64_t)bytes_of(separator) * speller->labels.count;

@@ -19,4 +19,4 @@ ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *la
                                   ctck_transcript_draft *draft);
 
 /* Of the speller's labels and symbols. */
-ctck_status ctck_write_transcript(const ctck_speller *speller, ctck_transcript **transcript);
+ctck_status ctck_write_transcript(ctck_speller *speller, ctck_transcript **transcript);

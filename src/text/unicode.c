@@ -95,6 +95,8 @@ static bool is_latin(uint32_t code) { return is_small(code) || is_capital(code);
 bool ctck_is_space(uint32_t code) { return !is_latin(code) && VALUE_IN(spaces, code); }
 bool ctck_is_punctuation(uint32_t code) { return !is_latin(code) && VALUE_IN(punctuation, code); }
 bool ctck_is_opening(uint32_t code) { return VALUE_IN(opening, code); }
+bool ctck_is_dash(uint32_t code) { return VALUE_IN(dashes, code); }
+bool ctck_is_control(uint32_t code) { return !is_latin(code) && VALUE_IN(controls, code); }
 bool ctck_is_han_or_kana(uint32_t code) { return code >= 0x80 && VALUE_IN(han_and_kana, code); }
 bool ctck_is_mark(uint32_t code) { return code >= 0x80 && VALUE_IN(combining_marks, code); }
 

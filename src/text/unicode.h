@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define NO_CHARACTER UINT32_MAX
 #define REPLACEMENT_CHARACTER 0xFFFD
@@ -19,6 +20,11 @@ typedef struct {
 
 static inline size_t bytes_of(ctck_text text) { return (size_t)(text.end - text.begin); }
 static inline bool is_empty(ctck_text text) { return text.begin == text.end; }
+
+/* Returns the end of the copy. */
+static inline char *put_text(ctck_text text, char *to) {
+    return (char *)memcpy(to, text.begin, bytes_of(text)) + bytes_of(text);
+}
 
 /* For "%.*s" in a message: no more than a screen's worth, and whole characters. */
 int ctck_shown_bytes(ctck_text text);
@@ -51,6 +57,8 @@ ctck_text ctck_without_outer_punctuation(ctck_text word);
 bool ctck_is_space(uint32_t code);
 bool ctck_is_punctuation(uint32_t code);
 bool ctck_is_opening(uint32_t code); /* A bracket or a quotation mark. */
+bool ctck_is_dash(uint32_t code);
+bool ctck_is_control(uint32_t code); /* Or one for formatting, such as a soft hyphen. */
 bool ctck_is_han_or_kana(uint32_t code);
 bool ctck_is_mark(uint32_t code); /* A combining one, such as an accent or a vowel sign. */
 

@@ -55,6 +55,8 @@ typedef struct {{
 print(table("spaces", str.isspace))
 print(table("punctuation", is_punctuation))
 print(table("opening", lambda character: unicodedata.category(character) in ("Ps", "Pi")))
+print(table("dashes", lambda character: unicodedata.category(character) == "Pd"))
+print(table("controls", lambda character: unicodedata.category(character) in ("Cc", "Cf")))
 print(table("han_and_kana", stands_alone))
 print(table("combining_marks", lambda character: unicodedata.category(character)[0] == "M"))
 print(table("shifts_to_lower", shift(lambda character: character.lower()[0])))
