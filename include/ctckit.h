@@ -638,6 +638,31 @@ CTCK_API ctck_status ctck_vocabulary_decode(const ctck_context *context,
                                             const ctck_vocabulary *vocabulary,
                                             const ctck_array *labels, ctck_transcript **transcript);
 
+typedef struct ctck_text_options {
+    size_t size;
+    size_t memory_limit; /* Of an alignment, as in ctck_align_options. */
+    int64_t kind;        /* A ctck_kind. */
+} ctck_text_options;
+
+/* The times of a written text's words in [T, C] scores on the CPU, and the score of its best path.
+ * The words keep their spelling. Punctuation and combining marks that the vocabulary lacks take no
+ * frames, but such a dash or slash inside a word is a delimiter where the model emits one. Anything
+ * else that cannot be spelled is a CTCK_WILDCARD. Each end has a delimiter if that is likelier.
+ *
+ * Other Unicode forms match if the vocabulary has `other_spellings` for them. A text that cannot
+ * fit the frames gives CTCK_ERROR_VALUE. It allocates even if the context has a workspace.
+ */
+CTCK_API ctck_status ctck_align_text(const ctck_context *context, const ctck_text_options *options,
+                                     const ctck_vocabulary *vocabulary, const ctck_array *scores,
+                                     const char *text, ctck_transcript **transcript);
+
+/* -ln of the probability of a text that is spelled in the same way, summed over having a delimiter
+ * or none at each end. It is +inf if the text cannot fit. A wildcard or a bad number is an error.
+ */
+CTCK_API ctck_status ctck_text_loss(const ctck_context *context, const ctck_text_options *options,
+                                    const ctck_vocabulary *vocabulary, const ctck_array *scores,
+                                    const char *text, double *loss);
+
 /* A language model, a lexicon and hotwords, as a scorer for ctck_beam_search or a stream. In nats,
  *
  *   score = acoustic + lm_weight * lm + word_bonus * words

@@ -1,5 +1,7 @@
 /* Alignment. */
 #include "functions.h"
+#include "transcript.h"
+#include "vocabulary.h"
 
 static const struct_field align_fields[] = {
     FIELD(ctck_align_options, memory_limit),
@@ -41,7 +43,54 @@ static PyObject *core_align(PyObject *module, PyObject *arguments) {
     return finish_with(a, ARRAYS, failed);
 }
 
+static const struct_field text_fields[] = {
+    FIELD(ctck_text_options, kind),
+    {0},
+};
+
+/* Finds the loss, or without one the transcript. Returns 0, or -1 with an exception set. */
+static int run_on_text(PyObject *arguments, double *loss, ctck_transcript **transcript) {
+    array_argument scores = {0};
+    ctck_text_options options = CTCK_INIT(ctck_text_options);
+    record given = RECORD(text_fields, &options);
+    ctck_vocabulary *vocabulary;
+    PyObject *arrays;
+    const char *text;
+    long long threads;
+    int failed = !PyArg_ParseTuple(arguments, "O&OsO&L", convert_vocabulary, &vocabulary, &arrays,
+                                   &text, convert_record, &given, &threads) ||
+                 !convert_arrays(arrays, &scores, 1);
+    if (!failed) {
+        released_call call;
+        begin_call(&call, threads);
+        const ctck_context *context = &call.context;
+        failed = end_call(
+            &call,
+            loss ? ctck_text_loss(context, &options, vocabulary, scores.given, text, loss)
+                 : ctck_align_text(context, &options, vocabulary, scores.given, text, transcript));
+    }
+    Py_XDECREF(finish_with(&scores, 1, failed));
+    return failed ? -1 : 0;
+}
+
+static PyObject *core_align_text(PyObject *module, PyObject *arguments) {
+    (void)module;
+    ctck_transcript *transcript = NULL;
+    if (run_on_text(arguments, NULL, &transcript) == 0)
+        return present_transcript(transcript);
+    ctck_transcript_destroy(transcript);
+    return NULL;
+}
+
+static PyObject *core_text_loss(PyObject *module, PyObject *arguments) {
+    (void)module;
+    double loss = 0;
+    return run_on_text(arguments, &loss, NULL) < 0 ? NULL : PyFloat_FromDouble(loss);
+}
+
 PyMethodDef align_functions[] = {
     {"align", core_align, METH_VARARGS, NULL},
+    {"align_text", core_align_text, METH_VARARGS, NULL},
+    {"text_loss", core_text_loss, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "functions.h"
-#include "text/speller.h"
 
 #define VOCABULARY "ctckit.vocabulary"
 
@@ -60,35 +59,27 @@ static PyObject *core_vocabulary_create(PyObject *module, PyObject *arguments) {
     return capsule ? Py_BuildValue("NN", capsule, dict_of(info_fields, &info)) : NULL;
 }
 
-static PyObject *core_spell(PyObject *module, PyObject *arguments) {
+static PyObject *core_vocabulary_encode(PyObject *module, PyObject *arguments) {
     (void)module;
-    ctck_context context = CTCK_INIT(ctck_context);
-    ctck_speller speller = {.context = &context};
-    const char *string;
-    Py_ssize_t bytes;
-    int starts_word;
-    if (!PyArg_ParseTuple(arguments, "O&s#p", convert_vocabulary, &speller.vocabulary, &string,
-                          &bytes, &starts_word))
+    ctck_vocabulary *vocabulary;
+    const char *text;
+    if (!PyArg_ParseTuple(arguments, "O&s", convert_vocabulary, &vocabulary, &text))
         return NULL;
-    ctck_text text = {string, string + bytes};
-    ctck_status status = ctck_spell(&speller, text, starts_word);
-    if (status == CTCK_OK && speller.stuck)
-        status = ctck_report_stuck(&speller, "text", text);
-    PyObject *labels =
-        raise_for(status)
-            ? NULL
-            : PyByteArray_FromStringAndSize((const char *)speller.labels.items,
-                                            speller.labels.count * (Py_ssize_t)sizeof(int32_t));
-    ctck_free_speller(&speller);
-    return labels;
-}
-
-static PyObject *core_stands_alone(PyObject *module, PyObject *arguments) {
-    (void)module;
-    int code;
-    return PyArg_ParseTuple(arguments, "C", &code)
-               ? PyBool_FromLong(ctck_is_han_or_kana((uint32_t)code))
-               : NULL;
+    PyObject *labels = PyByteArray_FromStringAndSize(NULL, 0);
+    /* A label for each byte is nearly always enough. Each turn sets the size that the last found.
+     */
+    for (int64_t room = -1, count = (int64_t)strlen(text) + 1; labels;) {
+        if (PyByteArray_Resize(labels, (Py_ssize_t)((size_t)count * sizeof(int32_t))) < 0)
+            break;
+        if (count <= room)
+            return labels;
+        room = count;
+        if (raise_for(ctck_vocabulary_encode(NULL, vocabulary, text,
+                                             (void *)PyByteArray_AsString(labels), room, &count)))
+            break;
+    }
+    Py_XDECREF(labels);
+    return NULL;
 }
 
 PyObject *present(ctck_transcript *t) {
@@ -124,7 +115,6 @@ static PyObject *core_vocabulary_decode(PyObject *module, PyObject *arguments) {
 PyMethodDef vocabulary_functions[] = {
     {"vocabulary_create", core_vocabulary_create, METH_VARARGS, NULL},
     {"vocabulary_decode", core_vocabulary_decode, METH_VARARGS, NULL},
-    {"spell", core_spell, METH_VARARGS, NULL},
-    {"stands_alone", core_stands_alone, METH_VARARGS, NULL},
+    {"vocabulary_encode", core_vocabulary_encode, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -101,6 +101,27 @@ static void use_vocabulary(const ctck_vocabulary *vocabulary, const alphabet *a)
     check_transcript(status, t, labels ? labels->shape[0] : 0);
 }
 
+static void use_written_text(const ctck_vocabulary *vocabulary, const alphabet *a) {
+    float logits[MOST_FRAMES * MOST_TOKENS];
+    int64_t frames = draw(MOST_FRAMES);
+    for (int64_t i = 0; i < frames * a->classes; i++)
+        logits[i] = (float)(noise() % 1000) / 50;
+    ctck_array scores = ctck_array_2d(logits, CTCK_FLOAT32, frames, a->classes);
+    const char *text = spoil() ? NULL : draw_text(a, MOST_PIECES, ONE_OF(const char *, " ", "-"));
+    ctck_transcript *t = NULL;
+    ctck_status status = ctck_align_text(draw_context(), NULL, vocabulary, &scores, text, &t);
+    REQUIRE(!t == (checked(status) != CTCK_OK));
+    for (int64_t i = 0, end = 0; t && i < t->word_count; end = t->word_spans[i++].end) {
+        REQUIRE(text && *t->words[i].text && strstr(text, t->words[i].text));
+        REQUIRE(end <= t->word_spans[i].start && t->word_spans[i].start <= t->word_spans[i].end &&
+                t->word_spans[i].end <= frames);
+    }
+    ctck_transcript_destroy(t);
+    double loss;
+    if (checked(ctck_text_loss(draw_context(), NULL, vocabulary, &scores, text, &loss)) == CTCK_OK)
+        REQUIRE(loss >= 0);
+}
+
 /* Whatever the decoder's own search finds has a transcript. */
 static void use_decoder(const ctck_decoder *decoder, const ctck_vocabulary_info *info) {
     ctck_array *any = draw_labels(info->classes);
@@ -204,6 +225,7 @@ void fuzz_text(void) {
     if (vocabulary) {
         use_vocabulary(vocabulary, &a);
         fuzz_decoder(vocabulary, &a);
+        use_written_text(vocabulary, &a);
     }
     ctck_vocabulary_destroy(vocabulary);
 }

@@ -1,6 +1,8 @@
 import itertools
 import json
 import pickle
+import sys
+import unicodedata
 
 import ctckit
 import numpy as np
@@ -40,7 +42,7 @@ def test_words_keep_their_spelling(kind):
         ("A||_XY_||B", "a 1 2 b", [(0, 1), (4, 5), (5, 6), (9, 10)]),
         ("A|||B", "a 1 b", [(0, 1), (2, 3), (4, 5)]),
         ("A|__|B", "a 1 2 b", [(0, 1), (2, 3), (3, 4), (5, 6)]),
-        ("A||_CAFE_|B", "a café b", [(0, 1), (4, 8), (10, 11)]),
+        ("A||_CAFE_|B", "a œuf b", [(0, 1), (4, 8), (10, 11)]),
         ("A||_AND_|B", "a & b", [(0, 1), (4, 7), (9, 10)]),
         ("A||_ONE|TON|B", "a 1,000-ton b", [(0, 1), (4, 11), (12, 13)]),
         ("_A|B", "— a --> b …", [(1, 1), (1, 2), (2, 2), (3, 4), (4, 4)]),
@@ -95,6 +97,84 @@ def test_han_and_kana_are_words():
     assert times(found)[2:] == [("ok。", 3, 4), ("19", 5, 6), ("年", 6, 7)]
 
 
+def test_han_by_its_unicode_name():
+    names = {
+        chr(code): name
+        for code in range(0x100, sys.maxunicode, 37)
+        if (name := unicodedata.ucd_3_2_0.name(chr(code), ""))
+        and not name.startswith(("KATAKANA", "HIRAGANA", "HALFWIDTH KA", "IDEOGRAPHIC"))
+    }
+    text = " ".join(f"a{character}" for character in names)
+    found = align_text(peaks("_" * 3 * len(text)), text, ENGLISH)
+    han = ("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH")
+    assert [word.text for word in found.words if word.text in names] == [
+        character for character, name in names.items() if name.startswith(han)
+    ]
+
+
+def decoded_and_aligned(text, tokens):
+    """Return both sets of words, for scores that spell a text."""
+    vocabulary = Vocabulary(["<blank>", *tokens])
+    labels = vocabulary.encode(text)
+    path = np.zeros(2 * len(labels) + 1, int)
+    path[1::2] = labels
+    scores = 12 * np.eye(len(vocabulary))[path]
+    decoded = ctckit.Decoder(vocabulary).decode(scores)
+    return times(decoded), times(align_text(scores, decoded.text, vocabulary))
+
+
+BESIDE_HAN = "说你好か「」（）“”。、…~\u3099\u200b"  # noqa: RUF001
+
+
+@pytest.mark.parametrize("delimiter", [[], [" "]])
+@pytest.mark.parametrize(
+    "words",
+    ["说 「你 好」", "。你 好、「", "你。」 （「好）~", "か\u3099 你 % 好"],  # noqa: RUF001
+)
+def test_punctuation_beside_han_goes_with_its_word(words, delimiter):
+    decoded, aligned = decoded_and_aligned(words.replace(" ", ""), [*BESIDE_HAN, "%", *delimiter])
+    assert decoded == aligned
+    assert [word for word, _, _ in decoded] == words.split()
+
+
+@settings(max_examples=200)
+@given(st.text(BESIDE_HAN + "ab1%&(,- ", max_size=10))
+def test_decoding_and_aligning_split_alike(text):
+    decoded, aligned = decoded_and_aligned(text, BESIDE_HAN + "ab1%&(,- ")
+    assert decoded == aligned
+
+
+@settings(max_examples=100)
+@given(st.text(BESIDE_HAN, max_size=5), st.text(BESIDE_HAN, max_size=5))
+def test_they_split_han_alike_where_each_token_is_a_word(before, after):
+    decoded, aligned = decoded_and_aligned(f"{before}你{after}", BESIDE_HAN)
+    assert decoded == aligned
+
+
+@pytest.mark.parametrize(
+    ("letters", "text", "spelled"),
+    [
+        ("كتب", "كَتَبَ", "كتب"),
+        ("cafe", "Café cafe\u0301", "cafe cafe"),
+        ("мойи", "мо\u0301й", "мой"),
+        ("ıişkl", "Işık ILIK", "ışık ılık"),  # noqa: RUF001
+        ("fine", "ﬁne", "fine"),
+    ],
+)
+def test_other_forms_and_marks_that_the_vocabulary_lacks(letters, text, spelled):
+    tokens = ["<blank>", " ", *letters]
+    found = align_text(peaks("_".join(spelled), tokens), text, Vocabulary(tokens))
+    assert "".join(tokens[label] for label in found.labels) == spelled
+    assert WILDCARD not in found.labels
+    assert [word.text for word in found.words] == text.split()
+
+
+def test_characters_that_utf8_strings_cannot_hold():
+    found = align_text(peaks("A|B|C__"), "a\0 \udc80 \0c", ENGLISH)
+    assert times(found) == [("a\0", 0, 1), ("\udc80", 2, 3), ("\0c", 4, 5)]
+    assert found.text == "a\0 \udc80 \0c"
+
+
 def test_punctuation_that_the_vocabulary_has_takes_frames():
     tokens = ["<blank>", " ", "a", "A", ","]
     found = align_text(peaks("A_, a", tokens), "(A), a", Vocabulary(tokens))
@@ -117,15 +197,15 @@ def test_any_text_gets_its_words_in_order(text, seed):
 
 
 @pytest.mark.parametrize(("text", "core"), [("a", [2]), ("A, a!", [2, 1, 2]), ("", [])])
-def test_the_four_readings_against_every_path(text, core):
+def test_optional_delimiters_against_every_path(text, core):
     scores = np.random.default_rng(1).standard_normal((7, 3))
     scores[:, 0] += 1
     vocabulary, frames = Vocabulary(["<pad>", "|", "A"]), log_probabilities(scores, "logits")
-    readings = [core, [1, *core], [*core, 1], [1, *core, 1]]
+    targets = [core, [1, *core], [*core, 1], [1, *core, 1]]
     totals = [
         float(frames[range(7), path].sum())
         for path in itertools.product(range(3), repeat=7)
-        if collapse(path, 0) in readings
+        if collapse(path, 0) in targets
     ]
     assert text_loss(scores, text, vocabulary) == pytest.approx(-np.logaddexp.reduce(totals))
     assert align_text(scores, text, vocabulary).score == pytest.approx(max(totals))

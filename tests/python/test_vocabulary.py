@@ -2,7 +2,6 @@
 import pickle
 import random
 import string
-import sys
 import unicodedata
 
 import ctckit
@@ -266,14 +265,6 @@ def test_any_text_survives_bytes(text):
     pieces = [*string.ascii_letters, "▁", "▁the"]
     vocabulary = Vocabulary(["", *pieces, *BYTES])
     assert vocabulary.decode(vocabulary.encode(text)) == " ".join(text.split())
-
-
-def test_han_and_kana_by_their_unicode_names():
-    for code in range(0, sys.maxunicode, 7):
-        name = unicodedata.ucd_3_2_0.name(chr(code), "")
-        if name and not name.startswith(("KATAKANA", "HIRAGANA", "HALFWIDTH KA", "IDEOGRAPHIC")):
-            han = name.startswith(("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH"))
-            assert ctckit._text.vocabulary.stands_alone(chr(code)) == han, name
 
 
 def test_a_format_gives_way_to_the_argument(tmp_path):

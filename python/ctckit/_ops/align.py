@@ -1,13 +1,13 @@
 """Forced alignment."""
 
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Any, Final, TypedDict, Unpack, overload
 
 import numpy as np
 
 from .. import _core
 from .._interop.arguments import Kind, count_or_default, integer, kind_code, limit_in_bytes
-from .._interop.arrays import Array, Described, describe
+from .._interop.arrays import Array, describe
 from .._interop.batch import (
     MAX_LENGTH,
     batch_major,
@@ -17,6 +17,7 @@ from .._interop.batch import (
     warn_if_probabilities,
 )
 from .._interop.record import Record
+from .._interop.shapes import Batch, OneItem, UnknownRank
 from .status import Status
 
 WILDCARD: Final = -2
@@ -38,6 +39,46 @@ class Alignment(Record):
     status: Status
 
 
+class _AlignOptions(TypedDict, total=False):
+    blank: int
+    kind: Kind
+    time_major: bool
+    memory_limit: int | None
+    threads: int | None
+
+
+@overload
+def align(
+    scores: UnknownRank,
+    targets: Any,
+    input_lengths: Any = None,
+    target_lengths: Any = None,
+    **options: Unpack[_AlignOptions],
+) -> Alignment | list[Alignment]: ...
+@overload
+def align(
+    scores: OneItem,
+    targets: Any,
+    input_lengths: Any = None,
+    target_lengths: Any = None,
+    **options: Unpack[_AlignOptions],
+) -> Alignment: ...
+@overload
+def align(
+    scores: Batch,
+    targets: Any,
+    input_lengths: Any = None,
+    target_lengths: Any = None,
+    **options: Unpack[_AlignOptions],
+) -> list[Alignment]: ...
+@overload
+def align(
+    scores: object,
+    targets: Any,
+    input_lengths: Any = None,
+    target_lengths: Any = None,
+    **options: Unpack[_AlignOptions],
+) -> Alignment | list[Alignment]: ...
 def align(
     scores: Any,
     targets: Any,
@@ -49,41 +90,37 @@ def align(
     time_major: bool = False,
     memory_limit: int | None = None,
     threads: int | None = None,
-) -> Any:
+) -> Alignment | list[Alignment]:
     """Find the most probable path for each target. On a tie, labels start earliest.
 
-    The arguments are as in `ctc_loss`, and targets may hold `WILDCARD`. `memory_limit` bounds the
-    workspace in bytes, and never changes a result.
+    Args:
+        scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C]; any floating type.
+        targets: [B,L], a list of B sequences, or all labels in one row with `target_lengths`; for
+            one item, [L]. A label may be `WILDCARD`.
+        input_lengths: [B]: the frames of each item. Those past it are never read.
+        target_lengths: [B]: the labels of each item.
+        blank: The blank's class. Negative counts from the end.
+        kind: "logits", "log_probs" or "probs".
+        time_major: Whether the first axis of `scores` is time.
+        memory_limit: The most bytes of workspace. It never changes a result.
+        threads: The most threads to use, each for whole items. The default is that of `info()`.
 
     Returns:
-        A list with an `Alignment` for each item, or for [T,C] scores that one `Alignment`.
+        A list with an `Alignment` for each item, or for [T,C] scores that one `Alignment`. A target
+        that cannot fit its frames gets the status `INFEASIBLE`.
 
     Raises:
-        ValueError: For a bad argument, a bad number in a valid frame, or too low a limit.
+        ValueError, TypeError: For a bad argument, a bad number in a valid frame, or too low a
+            limit, whose message states the least that would do.
+
+    Example:
+        >>> align([[0.0, 9, 0], [0, 9, 0], [9, 0, 0], [0, 0, 9]], [1, 2]).spans.tolist()
+        [[0, 2], [3, 4]]
     """
     values = score_array(scores)
     frame_counts = length_array(input_lengths, "input_lengths")
     if time_major and values.ndim == 3:
         values = values.swapaxes(0, 1)
-    found = best_paths(
-        values, targets, blank, kind, frame_counts, target_lengths, memory_limit, threads
-    )
-    if kind == "logits":
-        warn_if_probabilities(batch_major(values, False)[0], frame_counts, stacklevel=2)
-    return found[0] if values.ndim == 2 else found
-
-
-def best_paths(
-    values: Array,
-    targets: Any,
-    blank: int,
-    kind: Kind,
-    frame_counts: Described | None = None,
-    target_lengths: Any = None,
-    memory_limit: int | None = None,
-    threads: int | None = None,
-) -> list[Alignment]:
-    """Align a `score_array` that is [B,T,C] or [T,C], and warn of nothing."""
     by_item = batch_major(values, False)
     items, frames, _ = by_item[0].shape
     labels, label_counts = target_arrays(targets, target_lengths, items, values.ndim == 2)
@@ -105,6 +142,8 @@ def best_paths(
         },
         count_or_default(threads, "threads"),
     )
+    if kind == "logits":
+        warn_if_probabilities(by_item[0], frame_counts, stacklevel=2)
 
     found = []
     for item, (score, code) in enumerate(zip(totals.tolist(), status.tolist(), strict=True)):
@@ -114,4 +153,4 @@ def best_paths(
             length = count = 0
         parts = spans[item, :count].copy(), confidences[item, :count].copy()
         found.append(Alignment(paths[item, :length].copy(), score, *parts, Status(code)))
-    return found
+    return found[0] if values.ndim == 2 else found

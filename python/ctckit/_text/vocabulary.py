@@ -41,11 +41,6 @@ _BLANK_CHOICES = (
 )
 
 
-def stands_alone(character: str) -> bool:
-    """Tell whether a character is Han or kana, and so a word by itself."""
-    return _core.stands_alone(character)
-
-
 def strings(values: Iterable[str], name: str) -> tuple[str, ...]:
     """Return them as C takes them, without a zero character."""
     if not isinstance(values, Iterable):
@@ -270,20 +265,13 @@ class Vocabulary(Public):
         """
         if not isinstance(text, str):
             raise TypeError(f"text is {text!r}, and must be a string")
-        return np.frombuffer(_core.spell(self._handle, text, True), np.int32)
+        return np.frombuffer(_core.vocabulary_encode(self._handle, text), np.int32)
 
     def _split(self, labels: Any) -> tuple[str, list[str], Array]:
         """Return the text, its words, and each one's first label and the label after its last."""
         described = describe(label_array(labels, "labels"))
         text, words, ranges, _, _ = _core.vocabulary_decode(self._handle, (described,))
         return text, words, label_ranges(ranges)
-
-    def _spell(self, text: str, starts_word: bool = True) -> list[int] | None:
-        """Spell a word, or the rest of one. None if it cannot be spelled."""
-        try:
-            return memoryview(_core.spell(self._handle, text, starts_word)).cast("i").tolist()
-        except ValueError:
-            return None
 
     def _one_item(self, scores: Any, name: str = "scores") -> Array:
         """Return [T,C] scores that have this vocabulary's classes."""

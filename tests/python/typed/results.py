@@ -4,7 +4,7 @@ from typing import Any, assert_type
 
 import ctckit
 import numpy as np
-from ctckit import Hypothesis
+from ctckit import Alignment, Hypothesis
 from numpy.typing import NDArray
 
 item = np.zeros((5, 3), np.float32)
@@ -19,12 +19,15 @@ def known_rank(unknown: NDArray[np.float32]) -> None:
     assert_type(ctckit.greedy(scores=unknown.reshape(5, 3)), Hypothesis)
     assert_type(ctckit.beam_search(item, beam_width=4), list[Hypothesis])
     assert_type(ctckit.beam_search(batch, top_paths=2), list[list[Hypothesis]])
+    assert_type(ctckit.align(item, [1]), Alignment)
+    assert_type(ctckit.align(batch, [[1], [2]], memory_limit=2**20), list[Alignment])
 
 
 def unknown_rank(array: NDArray[np.float32], tensor: object, untyped: Any) -> None:
     assert_type(ctckit.greedy(array), Hypothesis | list[Hypothesis])
     assert_type(ctckit.greedy(tensor), Hypothesis | list[Hypothesis])
     assert_type(ctckit.beam_search(array), list[Hypothesis] | list[list[Hypothesis]])
+    assert_type(ctckit.align(array, [1]), Alignment | list[Alignment])
     assert_type(ctckit.greedy(untyped), Any)
 
 

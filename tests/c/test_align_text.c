@@ -1,0 +1,75 @@
+/* The alignment and the loss of a written text, through the public interface. */
+#include <math.h>
+
+#include "failures.h"
+
+enum { CLASSES = 4, MOST_FRAMES = 16 };
+
+static const char letters[] = "_|AB";
+static const char *const tokens[] = {"<pad>", "|", "A", "B"};
+
+/* Each frame gives 0.97 to the class with its letter. */
+static ctck_array spoken(const char *path, double *values) {
+    int64_t frames = (int64_t)strlen(path);
+    for (int64_t i = 0; i < frames * CLASSES; i++)
+        values[i] = letters[i % CLASSES] == path[i / CLASSES] ? 0.97 : 0.01;
+    return ctck_array_2d(values, CTCK_FLOAT64, frames, CLASSES);
+}
+
+static const ctck_text_options probabilities = {sizeof probabilities, .kind = CTCK_PROBS};
+
+static void check_words(const ctck_transcript *t) {
+    const char *words[] = {"\"A-b,", "12", "a-b!"};
+    ctck_frame_span spans[] = {{1, 4}, {5, 8}, {9, 11}};
+    CHECK(!strcmp(t->text, "\"A-b, 12 a-b!") && t->word_count == 3, "%s", t->text);
+    for (int i = 0; i < 3; i++)
+        CHECK(!strcmp(t->words[i].text, words[i]) && t->word_spans[i].start == spans[i].start &&
+                  t->word_spans[i].end == spans[i].end,
+              "word %d", i);
+    CHECK(fabs(t->score - 12 * log(0.97)) < 1e-12, "the score is %g", t->score);
+}
+
+static ctck_status align_and_score(const ctck_context *context, const void *unused) {
+    (void)unused;
+    double values[MOST_FRAMES * CLASSES], loss = NAN;
+    ctck_array scores = spoken("_A|B|B_B|AB|", values);
+    ctck_vocabulary *v = NULL;
+    ctck_transcript *t = NULL;
+    ctck_status status = ctck_vocabulary_create(context, NULL, tokens, CLASSES, &v);
+    if (status == CTCK_OK)
+        status = ctck_align_text(context, &probabilities, v, &scores, " \"A-b,\n12  a-b!", &t);
+    if (status == CTCK_OK) {
+        check_words(t);
+        scores = spoken("A|", values);
+        status = ctck_text_loss(context, &probabilities, v, &scores, "a.", &loss);
+    }
+    /* The paths are A|, A_, AA, _A and |A. */
+    if (status == CTCK_OK)
+        CHECK(fabs(loss + log(0.97 * 0.99 + 2 * 0.01 * 0.01)) < 1e-12, "the loss is %g", loss);
+    ctck_transcript_destroy(t);
+    ctck_vocabulary_destroy(v);
+    return status;
+}
+
+static void arguments_are_checked(void) {
+    double values[MOST_FRAMES * CLASSES], loss;
+    ctck_array scores = spoken("AB", values), narrow = ctck_array_2d(values, CTCK_FLOAT64, 2, 3);
+    ctck_vocabulary *v;
+    ctck_transcript *t = NULL;
+    CHECK_OK(ctck_vocabulary_create(NULL, NULL, tokens, CLASSES, &v));
+    CHECK_REFUSED(ctck_align_text(NULL, NULL, v, &scores, NULL, &t), "null");
+    CHECK_REFUSED(ctck_align_text(NULL, NULL, v, &scores, "a\xc3", &t), "UTF-8");
+    CHECK_REFUSED(ctck_align_text(NULL, NULL, v, &narrow, "a", &t), "3 classes");
+    CHECK_REFUSED(ctck_align_text(NULL, NULL, v, &scores, "aa", &t), "needs 3 frames");
+    CHECK_REFUSED(ctck_text_loss(NULL, NULL, v, &scores, "a 7th", &loss), "'7th'");
+    CHECK_OK(ctck_text_loss(NULL, NULL, v, &scores, "aa", &loss));
+    CHECK(loss == INFINITY && !t, "a text that cannot fit");
+    ctck_vocabulary_destroy(v);
+}
+
+int main(void) {
+    start_test();
+    fail_each_allocation(align_and_score, NULL);
+    arguments_are_checked();
+    return 0;
+}
