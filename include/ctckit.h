@@ -264,10 +264,10 @@ typedef struct ctck_loss_plan {
     int64_t parallel_time;
     int64_t parallel_label; /* Workers that share an item's labels, as a wavefront. */
     int64_t serial_batch;   /* Groups of items that use the same workspace in turn. */
-    /* Segments of frames between each end and the middle, in multiples of 16 frames. Only their
-     * edges are stored, and the rest is recomputed. */
+    /* Segments of frames between each end and the middle, in multiples of 16 frames. Only a
+     * checkpoint at the start of each is stored, and the rest is recomputed. */
     int64_t serial_time;
-    int32_t levels; /* Above 1, only some edges are stored, and the others are recomputed. */
+    int32_t levels; /* Above 1, only some checkpoints are stored, and the rest recomputed. */
     /* A ctck_choice. Yes: the target's classes are gathered once, into a compact array for the
      * whole item. No: they are gathered from the scores whenever a frame is visited. */
     int32_t reduced_classes;
