@@ -178,18 +178,58 @@ typedef struct {
 typedef struct {
     int64_t count;
     const double *own, *inherited; /* Of paths that its last label may continue, or may start on. */
-    const double *last;            /* Of that label on this frame. */
-    const double *blank;           /* Of its paths that now end in the blank. */
-    double *label, *total;         /* Results: of those that end in the label, and of all. */
+    const double *before;          /* Of all its paths, before this frame. */
+    const int32_t *last;           /* That label. It is a class in the padding too. */
+    const double *logs;            /* This frame's, by class. */
+    int64_t blank_class;
+    double *blank, *label,
+        *total; /* Results: of paths that end in the blank, the label or either. */
 } ctck_stay;
+
+/* A prefix that may enter the beam. The kernels only move `order`. */
+typedef struct {
+    double key;
+    uint64_t order;
+} ctck_candidate;
+
+#define MOST_PRESORTED 128
+
+#define MOST_BOUND_PARTS 2
+
+/* A prefix's or a label's term in the bound on a scorer's bonus: see ctc/search/bounds.h. */
+typedef struct {
+    double unmatched, matched;
+    uint64_t features;
+} ctck_bound;
+
+typedef struct {
+    double *unmatched, *matched;
+    uint64_t *features;
+} ctck_bounds;
 
 typedef struct {
     /* logs = ln(probability) - shift, up to a term that the row's classes share. */
     void (*take_logs)(ctck_rows row, int64_t classes, int kind, double shift, double *logs);
     void (*stay)(const ctck_stay *stay);
-    /* Lists the classes at or above a level, and returns how many. */
-    int64_t (*classes_above)(const double *logs, int64_t classes, double level, int32_t *list);
     void (*exponentiate)(double *values, int64_t count);
+
+    /* These list what is above a level, and return how many: classes by their logs; classes by
+     * their logs plus their bounds with `prefix`; and prefixes by their bounds with `label`. Bounds
+     * are summed over `parts`. `prefix` has two terms for each part, and the second is for labels
+     * with the top bit of their features set. */
+    int64_t (*classes_above)(const double *logs, int64_t classes, double level, int32_t *list);
+    int64_t (*labels_above)(const double *logs, int parts, const ctck_bounds *labels,
+                            int64_t classes, const ctck_bound *prefix, double level, int32_t *list);
+    int64_t (*prefixes_above)(int parts, const ctck_bounds *prefixes, int64_t count,
+                              const ctck_bound *label, double level, int32_t *list);
+
+    /* These take candidates that are padded to MAX_LANES. The first returns a key that at least
+     * `least` reach, and at most `most` unless keys are too close. `keys` is scratch. */
+    double (*cutoff)(const ctck_candidate *items, int64_t count, int64_t least, int64_t most,
+                     double *keys);
+    /* Copies up to MOST_PRESORTED, highest key first. Keys that differ only in their last 7 bits
+     * may be out of order. */
+    void (*presort)(const ctck_candidate *items, int64_t count, ctck_candidate *sorted);
 } ctck_beam_kernels;
 
 typedef struct {

@@ -12,28 +12,39 @@ static ctck_link *link_at(const ctck_arena *arena, int64_t number) {
     return record_at(arena, number);
 }
 
+/* A bit for each record follows the records. */
+static size_t live_bytes(int64_t records) { return (size_t)round_up(records, 64) / 8; }
+
+static uint64_t *live_bits(const ctck_arena *arena) { return record_at(arena, arena->capacity); }
+
+/* The first live record after `number`, or the count. */
+static inline int64_t next_live(const ctck_arena *arena, int64_t number) {
+    for (number++; number < arena->count; number = (number | 63) + 1) {
+        uint64_t bits = live_bits(arena)[number / 64] >> (number & 63);
+        if (bits)
+            return number + __builtin_ctzll(bits);
+    }
+    return arena->count;
+}
+
 void ctck_collect(ctck_arena *arena, ctck_roots roots) {
-    for (int64_t i = 0; i < arena->count; i++)
-        link_at(arena, i)->moved = 0;
+    uint64_t *live = memset(live_bits(arena), 0, live_bytes(arena->count));
+    live[0] = 1;
     for (int64_t i = 0; i < roots.count; i++)
-        link_at(arena, *root_at(roots, i))->moved = 1;
-    for (int64_t i = arena->count - 1; i > 0; i--)
-        link_at(arena, link_at(arena, i)->parent)->moved |= link_at(arena, i)->moved;
+        for (int32_t at = *root_at(roots, i); !(live[at / 64] >> (at & 63) & 1);
+             at = link_at(arena, at)->parent)
+            live[at / 64] |= UINT64_C(1) << (at & 63);
 
     int32_t kept = 1;
     link_at(arena, 0)->moved = 0;
-    for (int64_t i = 1; i < arena->count; i++) {
-        ctck_link *link = link_at(arena, i);
-        if (link->moved)
-            *link = (ctck_link){link_at(arena, link->parent)->moved, kept++};
-    }
+    for (int64_t i = next_live(arena, 0); i < arena->count; i = next_live(arena, i))
+        *link_at(arena, i) = (ctck_link){link_at(arena, link_at(arena, i)->parent)->moved, kept++};
     for (int64_t i = 0; i < roots.count; i++)
         *root_at(roots, i) = link_at(arena, *root_at(roots, i))->moved;
-    for (int64_t i = 1; i < arena->count; i++) {
-        int32_t moved = link_at(arena, i)->moved;
-        if (moved && moved != i)
-            memcpy(record_at(arena, moved), record_at(arena, i), (size_t)arena->record_bytes);
-    }
+    for (int64_t i = next_live(arena, 0); i < arena->count; i = next_live(arena, i))
+        if (link_at(arena, i)->moved != i)
+            memcpy(record_at(arena, link_at(arena, i)->moved), record_at(arena, i),
+                   (size_t)arena->record_bytes);
     arena->count = kept;
 }
 
@@ -48,9 +59,9 @@ int64_t ctck_capacity_for(const ctck_arena *arena, int64_t step) {
 bool ctck_resize_arena(ctck_arena *arena, const ctck_context *context, int64_t capacity) {
     if (capacity == arena->capacity)
         return true;
-    char *records = capacity <= INT32_MAX
-                        ? ctck_allocate(context, size_times((size_t)arena->record_bytes, capacity))
-                        : NULL;
+    size_t bytes =
+        size_add(size_times((size_t)arena->record_bytes, capacity), live_bytes(capacity));
+    char *records = capacity <= INT32_MAX ? ctck_allocate(context, bytes) : NULL;
     if (!records)
         return false;
     if (arena->records)

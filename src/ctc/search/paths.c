@@ -14,7 +14,7 @@ bool ctck_make_room_for_spans(ctck_beam *beam) {
 }
 
 /* The path of the prefix in `slot` on which `label` best starts. */
-static inline ctck_path *start_for(const ctck_beam *beam, int64_t slot, int32_t label) {
+static inline ctck_path *path_before(const ctck_beam *beam, int64_t slot, int32_t label) {
     ctck_paths *paths = &beam->now.paths[slot];
     return repeats(beam, slot, label) ? &paths->blank : best_path(paths);
 }
@@ -30,20 +30,20 @@ static inline ctck_path grown(ctck_beam *beam, ctck_path *from) {
 }
 
 void ctck_step_paths(ctck_beam *beam, double log_best, double base) {
-    int64_t count = beam->ranking.kept_count;
+    int64_t count = beam->ranking.sorted_count;
     const int32_t *last = beam->next.last;
-    double *probability = beam->last_log, blank = beam->logs[beam->settings.blank] - base;
+    double *probability = beam->spare, blank = beam->logs[beam->settings.blank] - base;
     for (int64_t slot = 0; slot < count; slot++)
         probability[slot] = beam->logs[last[slot]] + log_best;
     beam->kernels->exponentiate(probability, count);
 
     for (int64_t slot = 0; slot < count; slot++) {
-        ctck_candidate candidate = beam->ranking.kept[slot];
+        ctck_candidate candidate = beam->ranking.sorted[slot];
         int32_t from = slot_of(candidate), parent = from;
         ctck_paths *to = &beam->next.paths[slot];
         ctck_path label = {.score = -INFINITY};
         if (label_of(candidate) < 0) {
-            parent = beam->parent_slot[from];
+            parent = beam->now.parent[from];
             to->blank = *best_path(&beam->now.paths[from]);
             to->blank.score += blank;
             if (beam->settings.merge_repeats)
@@ -52,8 +52,8 @@ void ctck_step_paths(ctck_beam *beam, double log_best, double base) {
             to->blank = label;
         }
         /* On a tie the label starts earliest. */
-        if (parent >= 0 && start_for(beam, parent, last[slot])->score > label.score)
-            label = grown(beam, start_for(beam, parent, last[slot]));
+        if (parent >= 0 && path_before(beam, parent, last[slot])->score > label.score)
+            label = grown(beam, path_before(beam, parent, last[slot]));
         to->label = (ctck_path){.score = label.score + (beam->logs[last[slot]] - base),
                                 .mass = label.mass + probability[slot],
                                 .earlier = label.earlier,

@@ -3,12 +3,6 @@
 
 #include "ctc/search/beam.h"
 
-typedef struct {
-    ctck_link link; /* To the span before. */
-    int32_t begin, end;
-    double mass;
-} ctck_span;
-
 /* For one frame. False if there is no memory. */
 bool ctck_make_room_for_spans(ctck_beam *beam);
 

@@ -1,20 +1,20 @@
 /* The best candidates of a frame, in order. */
 #pragma once
 
-#include "base/sizes.h"
+#include <math.h>
 
-typedef struct {
-    double key; /* See rank_key. */
-    uint64_t
-        order; /* Settles a tie: 1 + the class that it grew by, or 0, above its parent's slot. */
-} ctck_candidate;
+#include "kernels/kernels.h"
 
-/* Adding this rounds a rank to 2^-35, so that sums which are equal but for rounding tie. */
+/* A candidate's key. Adding this rounds a rank to 2^-35, so that sums which are equal but for
+ * rounding tie. */
 static inline double rank_key(double rank) { return rank + 0x1.8p17; }
 
+/* A candidate's order settles a tie: 1 + the class that it grew by, or 0, above its parent's slot.
+ */
 static inline uint64_t order_of(int64_t label, int64_t slot) {
     return (uint64_t)((label + 1) << 32 | slot);
 }
+
 static inline int32_t slot_of(ctck_candidate candidate) {
     return (int32_t)(candidate.order & INT32_MAX);
 }
@@ -28,16 +28,30 @@ static inline bool beats(ctck_candidate a, ctck_candidate b) {
     return a.key > b.key || (a.key == b.key && a.order < b.order);
 }
 
-/* Candidates wait in `fresh`, unsorted, until they are merged into `kept`. Each of the three arrays
- * has room for twice the width. */
+#define KEY_MARGIN 1e-9
+
+/* A rank below any that beats the floor, by more than the rounding of keys and of bounds. */
+static inline double level_of(ctck_candidate floor) {
+    return floor.key - rank_key(0) - 1e-12 * fabs(floor.key) - KEY_MARGIN;
+}
+
+/* Each of a ranking's arrays has room for this many times the width, padded to MAX_LANES. */
+#define RANKING_ROOM 3
+
+/* Candidates wait in `unsorted` until they are merged into `sorted`. */
 typedef struct {
-    ctck_candidate *kept, *fresh, *spare;
-    int64_t kept_count, fresh_count, width;
+    const ctck_beam_kernels *kernels;
+    ctck_candidate *sorted, *unsorted, *spare;
+    int64_t sorted_count, unsorted_count, width;
+    int64_t crowded; /* At this `unsorted_count`, the floor is to be raised. */
     double threshold;
     ctck_candidate floor; /* What a candidate must beat. */
 } ctck_ranking;
 
 void ctck_clear_ranking(ctck_ranking *ranking);
 
-/* Keeps the best, drops those that the threshold rules out, and raises the floor. */
-void ctck_merge_fresh(ctck_ranking *ranking);
+/* Raises the floor to that of the candidates so far, or nearly, and drops those below it. */
+void ctck_raise_floor(ctck_ranking *ranking);
+
+/* Leaves in `sorted` the best candidates that the threshold allows. */
+void ctck_sort_ranking(ctck_ranking *ranking);

@@ -4,6 +4,7 @@
 #include "base/workspace.h"
 #include "ctc/search/gpu.h"
 #include "ctc/search/greedy.h"
+#include "ctc/search/step.h"
 #include "ctc/search/utterance.h"
 #include "ctc/sequence/queue.h"
 

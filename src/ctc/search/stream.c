@@ -5,6 +5,7 @@
 #include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
+#include "ctc/search/step.h"
 #include "ctc/search/utterance.h"
 #include "simd/cpu.h"
 

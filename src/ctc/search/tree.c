@@ -15,8 +15,8 @@ static bool grow(ctck_tree *tree, const ctck_context *context, int64_t capacity)
     return grown;
 }
 
-bool ctck_tidy_tree(ctck_tree *tree, const ctck_context *context, int32_t *live, int64_t count,
-                    int64_t step) {
+bool ctck_collect_tree(ctck_tree *tree, const ctck_context *context, int32_t *live, int64_t count,
+                       int64_t step) {
     if (tree->children)
         ctck_collect(&tree->nodes, (ctck_roots){live, count, sizeof *live});
     bool grown = grow(tree, context, ctck_capacity_for(&tree->nodes, step));
@@ -25,8 +25,6 @@ bool ctck_tidy_tree(ctck_tree *tree, const ctck_context *context, int32_t *live,
     memset(tree->children, 0, 2 * (size_t)tree->nodes.capacity * sizeof *tree->children);
     for (int32_t number = 1; number < tree->nodes.count; number++)
         *child_entry(tree, node_at(tree, number)->parent, node_at(tree, number)->label) = number;
-    for (int32_t slot = 0; slot < count; slot++)
-        node_at(tree, live[slot])->slot = slot;
     return grown;
 }
 

@@ -6,18 +6,20 @@
 #pragma once
 
 #include "ctc/search/arena.h"
+#include "ctc/search/bounds.h"
 
 /* With a scorer, its numbers for the prefix and its state follow the node. */
 typedef struct {
     int32_t parent;
-    int32_t slot; /* Where it last was in the beam. A collection resets it. */
-    int32_t label, depth;
+    int32_t slot; /* Where it was in the beam, when that was last noted. A collection spoils it. */
+    int32_t label;
+    uint32_t depth : 31, has_children : 1; /* Or had. */
 } ctck_node;
 
 typedef struct {
     double bonus; /* Of all its labels. */
     double look_ahead;
-    double bound[2]; /* For most labels, and for those that are apart. */
+    ctck_bound bounds[MOST_BOUND_PARTS][2]; /* For most labels, and for those that are apart. */
     char state[];
 } ctck_scoring;
 
@@ -49,13 +51,14 @@ static inline int32_t *child_entry(const ctck_tree *tree, int32_t parent, int32_
 static inline ctck_node *add_child(ctck_tree *tree, int32_t *entry, int32_t parent, int32_t label) {
     *entry = (int32_t)tree->nodes.count++;
     ctck_node *node = node_at(tree, *entry);
-    *node = (ctck_node){parent, 0, label, node_at(tree, parent)->depth + 1};
+    *node = (ctck_node){parent, 0, label, node_at(tree, parent)->depth + 1, false};
+    node_at(tree, parent)->has_children = true;
     return node;
 }
 
 /* Keeps what `live` leads to, renumbers `live`, and makes room for `step` more nodes. It is whole
  * even if it returns false, for lack of memory. */
-bool ctck_tidy_tree(ctck_tree *tree, const ctck_context *context, int32_t *live, int64_t count,
-                    int64_t step);
+bool ctck_collect_tree(ctck_tree *tree, const ctck_context *context, int32_t *live, int64_t count,
+                       int64_t step);
 
 void ctck_free_tree(ctck_tree *tree, const ctck_context *context);

@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "ctc/search/paths.h"
+#include "ctc/search/step.h"
 
 /* A frame with more possible extensions than this gets a poll of its own. */
 #define EXTENSIONS_BETWEEN_POLLS (1 << 14)
@@ -56,7 +57,7 @@ void ctck_write_hypotheses(ctck_beam *beam, const ctck_hypotheses *to, int64_t i
     ctck_ranking ranking = beam->ranking;
     ranking.threshold = INFINITY;
     ctck_clear_ranking(&ranking);
-    double *scores = beam->ceiling[0];
+    double *scores = beam->spare;
     for (int64_t slot = 0; slot < beam->count; slot++) {
         scores[slot] = beam->now.total[slot];
         if (has_scorer(beam)) {
@@ -66,16 +67,16 @@ void ctck_write_hypotheses(ctck_beam *beam, const ctck_hypotheses *to, int64_t i
                 (ended && scorer->finish ? scorer->finish(scorer->user, scoring->state) : 0);
         }
         if (scores[slot] > -INFINITY)
-            ranking.fresh[ranking.fresh_count++] =
+            ranking.unsorted[ranking.unsorted_count++] =
                 (ctck_candidate){rank_key(scores[slot]), order_of(-1, slot)};
     }
-    ctck_merge_fresh(&ranking);
+    ctck_sort_ranking(&ranking);
 
     ctck_place at = {to, item, 0};
     /* Tied scores may differ in their last bits, and are not to rise down the list. */
-    for (double score = INFINITY; at.path < min64(ranking.kept_count, to->labels->shape[1]);
+    for (double score = INFINITY; at.path < min64(ranking.sorted_count, to->labels->shape[1]);
          at.path++) {
-        int32_t slot = slot_of(ranking.kept[at.path]);
+        int32_t slot = slot_of(ranking.sorted[at.path]);
         const ctck_node *node = node_at(&beam->tree, beam->now.node[slot]);
         score = fmin(score, beam->offset + scores[slot]);
         write_score(at, node->depth, score);

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "ctc/search/bounds.h"
 #include "harness.h"
 
 static double log_score(const problem *p, int64_t frame, int64_t class) {
@@ -39,7 +40,7 @@ static void check_classes(const ctck_beam_kernels *kernels, const sample *s) {
     int64_t count = kernels->classes_above(logs, classes, level, list);
     for (int64_t class = 0; class < classes; class++) {
         CHECK(near(logs[class], log_score(&s->p, last, class) - 0.5, 1e-14), "a logarithm");
-        CHECK(logs[class] < level || (listed < count && list[listed++] == class),
+        CHECK(logs[class] <= level || (listed < count && list[listed++] == class),
               "a class is missing");
     }
     CHECK(listed == count, "too many classes");
@@ -53,19 +54,89 @@ static double log_add(double a, double b) {
 }
 
 static void check_stay(const ctck_beam_kernels *kernels, int64_t count) {
-    double *a[6];
-    for (int i = 0; i < 6; i++) {
+    double *a[7];
+    int32_t *last = guarded(round_up(count, MAX_LANES) * 4);
+    memset(last, 0, (size_t)round_up(count, MAX_LANES) * 4);
+    for (int i = 0; i < 7; i++) {
         a[i] = guarded(round_up(count, MAX_LANES) * 8);
-        for (int64_t j = 0; j < count; j++)
+        for (int64_t j = 0; j < count; j++) {
             a[i][j] = -(random_unit() + 1e-9) * RANDOM_OF(0, 1, 1, 40, 900, INFINITY);
+            last[j] = (int32_t)random_below(count);
+        }
     }
-    kernels->stay(&(ctck_stay){count, a[0], a[1], a[2], a[3], a[4], a[5]});
+    kernels->stay(&(ctck_stay){count, a[0], a[1], a[2], last, a[3], count - 1, a[4], a[5], a[6]});
     for (int64_t j = 0; j < count; j++) {
-        double label = log_add(a[0][j], a[1][j]) + a[2][j], total = log_add(label, a[3][j]);
-        CHECK(near(a[4][j], label, 4e-15 * (1 + fabs(label))) &&
-                  near(a[5][j], total, 4e-15 * (1 + fabs(total))),
-              "%.17g, not %.17g", a[5][j], total);
+        double blank = a[2][j] + a[3][count - 1];
+        double label = log_add(a[0][j], a[1][j]) + a[3][last[j]], total = log_add(label, blank);
+        CHECK(a[4][j] == blank && near(a[5][j], label, 4e-15 * (1 + fabs(label))) &&
+                  near(a[6][j], total, 4e-15 * (1 + fabs(total))),
+              "%.17g, not %.17g", a[6][j], total);
     }
+}
+
+static ctck_bound random_term(uint64_t apart) {
+    double matched = random_normal();
+    return (ctck_bound){matched - RANDOM_OF(0, 1, INFINITY), matched,
+                        (uint64_t)random_below(8) << 31 | apart};
+}
+
+/* The same terms serve as the labels' and as the prefixes'. */
+static void check_bounds(const ctck_beam_kernels *kernels, int64_t count, int parts) {
+    int64_t bytes = round_up(count, MAX_LANES) * 8;
+    double *logs = guarded(bytes);
+    int32_t *labels = guarded(count * 4), *prefixes = guarded(count * 4);
+    ctck_bounds many[MOST_BOUND_PARTS];
+    ctck_bound prefix[2 * MOST_BOUND_PARTS], label[MOST_BOUND_PARTS];
+    for (int part = 0; part < parts; part++) {
+        many[part] = (ctck_bounds){guarded(bytes), guarded(bytes), guarded(bytes)};
+        prefix[2 * part] = random_term(APART);
+        prefix[2 * part + 1] = random_term(APART);
+        label[part] = random_term(0);
+        for (int64_t i = 0; i < count; i++) {
+            set_bound(&many[part], i, random_term(i % 3 ? 0 : APART));
+            logs[i] = random_normal();
+        }
+    }
+    const int32_t *labels_end =
+        labels + kernels->labels_above(logs, parts, many, count, prefix, -1, labels);
+    const int32_t *prefixes_end =
+        prefixes + kernels->prefixes_above(parts, many, count, label, -1, prefixes);
+    for (int64_t i = 0; i < count; i++) {
+        double as_label = logs[i], as_prefix = 0;
+        for (int part = 0; part < parts; part++) {
+            as_label += bound_between(prefix[2 * part + !(i % 3)], bound_at(&many[part], i));
+            as_prefix += bound_between(bound_at(&many[part], i), label[part]);
+        }
+        CHECK(as_label <= -1 || (labels < labels_end && *labels++ == i), "a label is missing");
+        CHECK(as_prefix <= -1 || (prefixes < prefixes_end && *prefixes++ == i),
+              "a prefix is missing");
+    }
+    CHECK(labels == labels_end && prefixes == prefixes_end, "too many are listed");
+}
+
+static void check_ranking(const ctck_beam_kernels *kernels, int64_t count) {
+    ctck_candidate *items = guarded(round_up(count, MAX_LANES) * (int64_t)sizeof *items);
+    for (int64_t i = 0; i < count; i++)
+        items[i] = (ctck_candidate){(double)(i - (count >> 1)), (uint64_t)i};
+    for (int64_t i = 1; i < count; i++) {
+        double *other = &items[random_below(i + 1)].key, key = *other;
+        *other = items[i].key;
+        items[i].key = key;
+    }
+    int64_t least = 1 + random_below(count), most = least + 1 + least / 4, reached = 0;
+    double key =
+        kernels->cutoff(items, count, least, most, guarded(round_up(count, MAX_LANES) * 8));
+    for (int64_t i = 0; i < count; i++)
+        reached += items[i].key >= key;
+    CHECK(reached >= least && reached <= most, "%d reach the cutoff", (int)reached);
+
+    count = min64(count, MOST_PRESORTED);
+    ctck_candidate *sorted = guarded(count * (int64_t)sizeof *sorted);
+    kernels->presort(items, count, sorted);
+    for (int64_t i = 0; i < count; i++)
+        CHECK(sorted[i].order < (uint64_t)count && items[sorted[i].order].key == sorted[i].key &&
+                  (!i || sorted[i].key < sorted[i - 1].key),
+              "place %d of %d", (int)i, (int)count);
 }
 
 static void check_viterbi(const variant *v, const sample *s, const ctck_summary *summaries) {
@@ -109,6 +180,8 @@ void check_search_kernels(const variant *v) {
         if (v->bytes == 8) {
             check_classes(v->kernels->beam, &s);
             check_stay(v->kernels->beam, classes);
+            check_bounds(v->kernels->beam, classes, 1 + (int)random_below(MOST_BOUND_PARTS));
+            check_ranking(v->kernels->beam, classes);
             check_viterbi(v, &s, summaries);
         }
         free_guarded();
