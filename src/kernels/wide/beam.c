@@ -41,7 +41,7 @@ INLINE vreal gap_between(vreal a, vreal b) {
  * inherit nothing, which leaves one. */
 INLINE void stay_vectors(int count, const ctck_stay *s, int64_t first) {
     vreal blank[IN_STEP], larger[IN_STEP], labels[IN_STEP], ratio[IN_STEP], label[IN_STEP];
-    vreal any = v_splat(-INFINITY);
+    vint inherits = {0};
     EACH(i, count) {
         int64_t at = first + i * LANES;
         vreal own = v_load(s->own + at), inherited = v_load(s->inherited + at), last = {0};
@@ -49,11 +49,11 @@ INLINE void stay_vectors(int count, const ctck_stay *s, int64_t first) {
         blank[i] = v_load(s->before + at) + s->logs[s->blank_class];
         label[i] = larger[i] = v_max(own, inherited) + last;
         labels[i] = gap_between(own, inherited);
-        any = v_max(any, labels[i]);
+        inherits |= labels[i] > -INFINITY;
         ratio[i] = gap_between(blank[i], larger[i]);
     }
     exp_in_range(count, ratio);
-    if (v_any(any > -INFINITY)) {
+    if (v_any(inherits)) {
         exp_in_range(count, labels);
         EACH(i, count) labels[i] += 1;
         EACH(i, count) label[i] += log_normal(labels[i]);
