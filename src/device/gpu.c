@@ -10,6 +10,13 @@ static ctck_status status_of(const ctck_queue_on_gpu *queue) {
                 queue->device, queue->error);
 }
 
+ctck_status ctck_check_gpu_options(const void *options, size_t handled_bytes) {
+    for (size_t i = handled_bytes; options && i < *(const size_t *)options; i++)
+        if (((const char *)options)[i])
+            return FAIL(CTCK_ERROR_VALUE, "an option is set that needs scores on the CPU");
+    return CTCK_OK;
+}
+
 static ctck_status find_workspace(ctck_gpu *gpu, size_t bytes) {
     const ctck_context *context = gpu->context;
     if (context->workspace || context->allocate) {

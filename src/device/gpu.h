@@ -20,6 +20,12 @@ static inline ctck_array array_or_none(const ctck_array *array) {
 /* Loads the back end on first use. It fails, and says what to install, without it or a driver. */
 ctck_status ctck_load_backend(const ctck_backend **backend);
 
+/* Refuses options that set a field after `last`, the last one that the back end handles. So a new
+ * option is never ignored on a GPU. The options are null, or ctck_read_struct has accepted them. */
+#define CHECK_GPU_OPTIONS(type, options, last)                                                     \
+    ctck_check_gpu_options(options, offsetof(type, last) + sizeof((type *)0)->last)
+ctck_status ctck_check_gpu_options(const void *options, size_t handled_bytes);
+
 /* Starts a call on the device of `input`. On success, ctck_end_on_gpu must follow. */
 ctck_status ctck_begin_on_gpu(ctck_gpu *gpu, const ctck_context *context, const ctck_array *input,
                               size_t workspace_bytes);

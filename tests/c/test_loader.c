@@ -3,9 +3,22 @@
 #include <string.h>
 
 #include "check.h"
+#include "device/gpu.h"
+
+/* As if `kind` were the last option that the back end handles. */
+static void check_later_options(void) {
+    ctck_loss_options options = {sizeof options, .blank = 1, .kind = -1};
+    CHECK_OK(CHECK_GPU_OPTIONS(ctck_loss_options, NULL, kind));
+    CHECK_OK(CHECK_GPU_OPTIONS(ctck_loss_options, &options, kind));
+    options.softmax_grad = 1;
+    CHECK(CHECK_GPU_OPTIONS(ctck_loss_options, &options, kind) == CTCK_ERROR_VALUE &&
+              strstr(ctck_error_message(), "on the CPU"),
+          "%s", ctck_error_message());
+}
 
 int main(void) {
     start_test();
+    check_later_options();
     ctck_info info = CTCK_INIT(ctck_info);
     CHECK_OK(ctck_get_info(&info));
     if (info.cuda)

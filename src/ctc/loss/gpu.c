@@ -5,6 +5,7 @@
 #include "ctc/plan/gpu.h"
 
 ctck_status ctck_run_loss_on_gpu(const ctck_loss_call *call) {
+    TRY(CHECK_GPU_OPTIONS(ctck_loss_options, &call->options, zero_infinity));
     const ctck_batch *batch = &call->batch;
     ctck_gpu_loss loss = {.scores = *batch->scores,
                           .loss = *call->loss,

@@ -7,6 +7,7 @@
 #include "ctc/search/step.h"
 #include "ctc/search/utterance.h"
 #include "ctc/sequence/queue.h"
+#include "device/gpu.h"
 
 typedef struct {
     ctck_context context;
@@ -67,8 +68,10 @@ static ctck_status run_search(bool greedy, const ctck_context *context,
     int64_t width = greedy ? 1 : s.settings.width;
     TRY(ctck_read_hypotheses(&s.output, hypotheses, &s.batch, width,
                              greedy || s.settings.timestamps));
-    if (is_on_gpu(scores))
+    if (is_on_gpu(scores)) {
+        TRY(CHECK_GPU_OPTIONS(ctck_search_options, options, timestamps));
         return ctck_search_on_gpu(greedy, &s.context, &s.settings, &s.batch, &s.output);
+    }
     if (!s.batch.items)
         return CTCK_OK;
     s.workers = ctck_workers_for(&s.batch, &s.context, 0.4e-9, 20e-9 * (double)width);
