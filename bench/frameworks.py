@@ -142,7 +142,7 @@ def cross_entropy(shape: tuple[int, int]) -> None:
         for name, loss in (("PyTorch", torch.nn.functional.cross_entropy), ("ours", cross_entropy))
     }
     check("cross entropy", sides["ours"](), *sides["PyTorch"](), 1e-4)
-    print_beside_pytorch(shape, fastest(sides, rounds=3))
+    print_beside_pytorch(shape, fastest(sides, rounds=3 if scores.size > 10**6 else 20))
 
 
 def measure() -> None:
@@ -170,7 +170,7 @@ def measure() -> None:
     print_header(
         "Cross entropy, forward and backward.", "N, C", "PyTorch, ms", "ctckit, ms", "speed-up"
     )
-    for rows in ((4096, 32000), (4096, 1000), (256, 10)):
+    for rows in ((4096, 32000), (4096, 1000), (256, 1000), (256, 10), (16, 10)):
         cross_entropy(rows)
 
 

@@ -37,6 +37,55 @@ static PyObject *core_class_loss(PyObject *module, PyObject *arguments) {
     return finish_with(a, ARRAYS, failed);
 }
 
+static ctck_array packed(unsigned long long address, int type, int rank, int64_t rows,
+                         int64_t columns) {
+    return (ctck_array){.data = (void *)(uintptr_t)address,
+                        .type = type,
+                        .rank = rank,
+                        .shape = {rows, columns},
+                        .strides = {columns, 1}};
+}
+
+/* The sum or mean of a small batch's cross entropy, and its gradient times a scale, in one call. It
+ * takes the addresses of packed float32 scores and int64 labels, and of the two results, where 0
+ * skips one. Returns how many rows are not ignored. */
+static PyObject *core_reduced_cross_entropy(PyObject *module, PyObject *arguments) {
+    (void)module;
+    unsigned long long scores_at, labels_at, total_at, grad_at;
+    long long rows, classes, ignored, threads;
+    int mean;
+    double scale;
+    if (!PyArg_ParseTuple(arguments, "KKKKLLLpdL", &scores_at, &labels_at, &total_at, &grad_at,
+                          &rows, &classes, &ignored, &mean, &scale, &threads))
+        return NULL;
+    float *losses = PyMem_Calloc((size_t)rows, sizeof *losses);
+    if (!losses)
+        return PyErr_NoMemory();
+    ctck_array scores = packed(scores_at, CTCK_FLOAT32, 2, rows, classes),
+               labels = packed(labels_at, CTCK_INT64, 1, rows, 1),
+               loss = packed((uintptr_t)losses, CTCK_FLOAT32, 1, rows, 1),
+               grad = packed(grad_at, CTCK_FLOAT32, 2, rows, classes);
+    int64_t counted = 0, ignore_label = ignored;
+    for (int64_t row = 0; row < rows; row++)
+        counted += ((const int64_t *)labels.data)[row] != ignore_label;
+    scale /= mean && counted ? (double)counted : 1;
+    ctck_classify_options options = CTCK_INIT(ctck_classify_options);
+    options.ignore_label = &ignore_label;
+    options.grad_scale = &scale;
+    released_call call;
+    begin_call(&call, threads);
+    int failed = end_call(&call, ctck_cross_entropy(&call.context, &options, &scores, &labels,
+                                                    &loss, grad_at ? &grad : NULL, NULL));
+    if (total_at && !failed) {
+        double total = 0;
+        for (int64_t row = 0; row < rows; row++)
+            total += losses[row];
+        *(float *)(uintptr_t)total_at = (float)(mean ? total / (double)counted : total);
+    }
+    PyMem_Free(losses);
+    return failed ? NULL : PyLong_FromLongLong(counted);
+}
+
 /* Indices of one axis ask for the extreme, and of two for the top k. */
 static PyObject *core_select(PyObject *module, PyObject *arguments) {
     (void)module;
@@ -83,6 +132,7 @@ static PyObject *core_accuracy(PyObject *module, PyObject *arguments) {
 
 PyMethodDef classify_functions[] = {
     {"class_loss", core_class_loss, METH_VARARGS, NULL},
+    {"reduced_cross_entropy", core_reduced_cross_entropy, METH_VARARGS, NULL},
     {"select", core_select, METH_VARARGS, NULL},
     {"accuracy", core_accuracy, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

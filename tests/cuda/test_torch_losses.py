@@ -61,6 +61,12 @@ def test_as_on_the_cpu(loss, reduction, dtype, place):
     assert_close(on_host(result), list(step(loss, logits, *rest, reduction=reduction)))
 
 
+def test_an_infinite_scale_leaves_padded_frames_at_0():
+    logits, *rest = batch()
+    grad = step(lambda *given: torch.inf * ctc(*given), cuda(logits), *rest)[1].cpu()
+    assert torch.equal((grad == 0).all(2), torch.arange(12) >= rest[1][:, None])
+
+
 def test_tuples_flat_targets_and_one_item():
     logits, targets, *_ = batch()
     for scores, *rest in (

@@ -1,10 +1,14 @@
-"""The digits example, and the manual's samples that need a framework."""
+"""The digits example, and the samples and docstrings that need a framework."""
 
+import doctest
 import runpy
 import subprocess
 import sys
 from pathlib import Path
 
+import ctckit.jax
+import ctckit.torch
+import docstrings
 import pytest
 import samples
 import torch
@@ -28,6 +32,13 @@ def test_either_loss_learns_to_read_digits(tmp_path):
 def test_samples_print_what_the_page_says(page, monkeypatch):
     monkeypatch.setattr(torch.nn.functional, "ctc_loss", torch.nn.functional.ctc_loss)
     samples.check(page, "python")
+
+
+@pytest.mark.parametrize("module", [ctckit.torch, ctckit.jax], ids=lambda it: it.__name__)
+def test_each_name_has_a_docstring_whose_example_holds(module):
+    assert list(docstrings.missing(module)) == []
+    failed, tried = doctest.testmod(module)
+    assert tried > failed == 0
 
 
 def test_the_package_imports_neither_framework():

@@ -107,6 +107,45 @@ def test_an_infeasible_item_has_no_gradient_under_a_focal_weight(zero_infinity):
     assert_close(grad, with_gradient(lambda x: focal(x, functional.ctc_loss, True), logits)[1])
 
 
+@pytest.mark.parametrize("scale", [torch.inf, torch.nan])
+@pytest.mark.parametrize("route", ["eager", "batch first", "compiled"])
+def test_a_scale_that_overflowed_leaves_padded_frames_at_0(route, scale):
+    logits, *rest = batch()
+    log_probs = logits.log_softmax(2)
+    if route == "batch first":
+        log_probs = log_probs.transpose(0, 1).contiguous().transpose(0, 1)
+
+    def gradient(ctc):
+        leaf = log_probs.detach().requires_grad_()
+        ctc(leaf, *rest, reduction="none").backward(torch.tensor([1, scale, 1, 1]).double())
+        return leaf.grad
+
+    ours = gradient(
+        torch.compile(ctc_loss, backend="aot_eager") if route == "compiled" else ctc_loss
+    )
+    assert not ours[9:, 1].any()
+    assert torch.equal(ours.isfinite(), gradient(functional.ctc_loss).isfinite())
+
+
+@pytest.mark.parametrize("time_major", [False, True])
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.no_grad])
+def test_calling_the_node_gives_what_pytorchs_gives(time_major, mode):
+    """ESPnet does this to find the items whose gradient is NaN, and then goes on."""
+    logits, targets, frames, labels = batch()
+    frames[1] = 2
+    log_probs = logits.log_softmax(2)
+    if not time_major:
+        log_probs = log_probs.transpose(0, 1).contiguous().transpose(0, 1)
+    arguments = log_probs.requires_grad_(), targets, frames, labels
+    ours, theirs = (ctc(*arguments, reduction="none") for ctc in (ctc_loss, functional.ctc_loss))
+    for scale in torch.ones_like(ours), torch.arange(4.0).double():
+        with mode():
+            assert_close(ours.grad_fn(scale), theirs.grad_fn(scale), equal_nan=True)
+    assert ours.grad_fn(scale).sum([0, 2]).isfinite().tolist() == [True, False, True, True]
+    again = ctc_loss(*arguments, reduction="none")
+    assert_close(*(torch.autograd.grad(it, log_probs, scale) for it in (ours, again)))
+
+
 def test_lengths_on_a_gpu_reach_scores_on_the_host_before_they_are_read():
     class Spy(torch.Tensor):
         def to(self, *arguments, non_blocking=False):

@@ -143,10 +143,13 @@ def test_threads_follow_pytorchs(threads, set_threads, monkeypatch):
 
     monkeypatch.setattr(_core, "ctc_loss", partial(spy, _core.ctc_loss, 2))
     monkeypatch.setattr(_core, "class_loss", partial(spy, _core.class_loss, 3))
+    monkeypatch.setattr(
+        _core, "reduced_cross_entropy", partial(spy, _core.reduced_cross_entropy, -1)
+    )
     set_threads(threads)
-    for loss, scores in losses(torch.float32).values():
+    for loss, scores in *losses(torch.float64).values(), losses(torch.float32)["cross entropy"]:
         with_gradient(loss, scores)
-    assert asked == [torch.get_num_threads()] * 3
+    assert asked == [torch.get_num_threads()] * 4
 
 
 def large_loss(index):

@@ -3,14 +3,23 @@
 # mypy: allow-subclassing-any
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 import torch
 from torch import Tensor
 
 from .._interop.arguments import Kind, integer, kind_code
-from . import _operators
+from .._ops import loss as _loss
+from .._ops.status import Status
+from . import _cross_entropy, _ctc, _script
+from ._tensors import as_tensor, beside, real_type, threads
 
 __all__ = ["CTCLoss", "cross_entropy", "ctc_loss"]
+
+if TYPE_CHECKING:
+    _Lengths: TypeAlias = Tensor | Sequence[int]
+else:
+    _Lengths = Tensor  # All that TorchScript takes, as in PyTorch's module.
 
 _FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
@@ -43,6 +52,43 @@ def _lengths(lengths: Tensor | Sequence[int], name: str) -> Tensor:
     return torch.tensor(lengths, device="cpu").ravel()
 
 
+def _ctc_loss(
+    scores: Tensor,
+    targets: Tensor,
+    input_lengths: Tensor,
+    target_lengths: Tensor,
+    blank: int,
+    kind: str,
+    time_major: bool,
+    zero_infinity: bool,
+    grad: bool,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Return each item's loss, the gradient (empty without `grad`), and which are infeasible.
+
+    Its signature is the schema of `torch.ops.ctckit.ctc_loss`, which stored models name. A new
+    argument comes last, with a default.
+    """
+    result = _loss.ctc_loss(
+        scores,
+        targets,
+        input_lengths,
+        target_lengths,
+        blank=blank,
+        kind=cast(Kind, kind),
+        time_major=time_major,
+        grad=grad,
+        zero_infinity=zero_infinity,
+        out_dtype=real_type(scores),
+        threads=threads(),
+    )
+    loss = as_tensor(result.loss, scores)
+    gradient = as_tensor(result.grad, scores) if grad else loss.new_empty(0)
+    return loss, gradient, as_tensor(result.status == Status.INFEASIBLE.value, scores)
+
+
+_ctc_operator = _ctc.define(_ctc_loss)
+
+
 def ctc_loss(
     log_probs: Tensor,
     targets: Tensor,
@@ -56,22 +102,31 @@ def ctc_loss(
 ) -> Tensor:
     """Compute the CTC loss, as `torch.nn.functional.ctc_loss` does.
 
-    The gradient is the true derivative by `log_probs`, and is 0 for an infeasible item. The loss is
-    float64 for float64 input, and otherwise float32.
+    The gradient is the true derivative by `log_probs`, and is 0 for an infeasible item.
 
     Args:
         log_probs: [T,B,C], or one item [T,C].
         targets: Padded [B,Lmax], or flat; any integer type.
-        input_lengths: Frames of each item.
-        target_lengths: Labels of each item.
+        input_lengths: [B]: the frames of each item.
+        target_lengths: [B]: the labels of each item.
         blank: The blank's class. Negative counts from the end.
         reduction: "none", "sum", or "mean", which first divides each loss by its target's length.
         zero_infinity: Turn an infinite loss into 0.
         kind: "logits" fuses the `log_softmax`, which is faster. "probs" takes probabilities.
 
+    Returns:
+        A scalar, or [B] for a batch with `reduction="none"`. It is float64 for float64 input, and
+        otherwise float32.
+
     Raises:
         ValueError, TypeError: For a bad argument, such as a label that is the blank. A bad label
             or length that lies on a GPU makes its item NaN instead.
+
+    Example:
+        Three of the four paths through two frames give label 1, and -ln(3/4) is 0.288.
+
+        >>> ctc_loss(torch.zeros(2, 1, 2), torch.tensor([[1]]), (2,), (1,), kind="logits")
+        tensor(0.2877)
     """
     _check_scores(log_probs, "log_probs", (2, 3), "[T,B,C] or [T,C]")
     _check_tensor(targets, "targets")
@@ -86,7 +141,7 @@ def ctc_loss(
     else:  # The gradient is laid out as the scores are, so that undoing a transpose copies nothing.
         scores, time_major = log_probs.transpose(0, 1), False
     label_counts = _lengths(target_lengths, "target_lengths")
-    loss, *_ = _operators.ctc_loss(
+    loss, *_ = _ctc_operator(
         scores,
         targets,
         _lengths(input_lengths, "input_lengths"),
@@ -99,12 +154,46 @@ def ctc_loss(
         torch.is_grad_enabled() and log_probs.requires_grad and not torch.jit.is_tracing(),
     )
     if reduction == "mean":
-        return (loss / _operators.beside(loss, label_counts, "target_lengths").clamp_min(1)).mean()
+        return (loss / beside(loss, label_counts, "target_lengths").clamp_min(1)).mean()
+    return loss.sum() if reduction == "sum" or single else loss
+
+
+def _scripted_ctc_loss(
+    log_probs: Tensor,
+    targets: Tensor,
+    input_lengths: Tensor,
+    target_lengths: Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    zero_infinity: bool = False,
+    kind: str = "log_probs",
+) -> Tensor:
+    """What `torch.jit.script` compiles in place of `ctc_loss`. It has the same arguments."""
+    if reduction not in ["none", "mean", "sum"]:
+        raise ValueError(f"reduction is '{reduction}', and must be 'none', 'mean' or 'sum'")
+    single = log_probs.dim() == 2
+    if single:
+        log_probs, targets = log_probs.unsqueeze(1), targets.reshape(1, -1)
+    frames, labels = input_lengths.ravel(), target_lengths.ravel()
+    loss = _script.ctc_losses(log_probs, targets, frames, labels, blank, kind)
+    if zero_infinity:
+        loss = loss.masked_fill(loss.isposinf(), 0.0)
+    if reduction == "mean":
+        return (loss / labels.to(loss.device).clamp_min(1)).mean()
     return loss.sum() if reduction == "sum" or single else loss
 
 
 class CTCLoss(torch.nn.CTCLoss):
-    """A `torch.nn.CTCLoss` that calls `ctckit.torch.ctc_loss`."""
+    """A `torch.nn.CTCLoss` that calls `ctckit.torch.ctc_loss`, which has the shapes and errors.
+
+    Under `torch.jit.script` it takes lengths as tensors only, and runs PyTorch's own operators.
+
+    Args:
+        blank: The blank's class. Negative counts from the end.
+        reduction: "none", "sum", or "mean", which first divides each loss by its target's length.
+        zero_infinity: Turn an infinite loss into 0.
+        kind: What the scores are: "log_probs", "logits" or "probs".
+    """
 
     def __init__(
         self,
@@ -121,11 +210,20 @@ class CTCLoss(torch.nn.CTCLoss):
         self,
         log_probs: Tensor,
         targets: Tensor,
-        input_lengths: Tensor | Sequence[int],
-        target_lengths: Tensor | Sequence[int],
+        input_lengths: _Lengths,
+        target_lengths: _Lengths,
     ) -> Tensor:
-        options = self.blank, self.reduction, self.zero_infinity
-        return ctc_loss(log_probs, targets, input_lengths, target_lengths, *options, kind=self.kind)
+        """Return the loss of [T,B,C] or [T,C] scores. The arguments are as in `ctc_loss`."""
+        return ctc_loss(
+            log_probs,
+            targets,
+            input_lengths,
+            target_lengths,
+            self.blank,
+            self.reduction,
+            self.zero_infinity,
+            kind=self.kind,
+        )
 
 
 def cross_entropy(
@@ -133,13 +231,15 @@ def cross_entropy(
 ) -> Tensor:
     """Compute the cross entropy of logits, as `torch.nn.functional.cross_entropy` does.
 
-    The loss is float64 for float64 input, and otherwise float32.
-
     Args:
         input: [N,C], or one row [C].
-        target: A class number for each row; any integer type.
+        target: [N]: a class number for each row; any integer type.
         ignore_index: A row with this target has loss 0 and gradient 0.
         reduction: "none", "sum", or "mean" over the rows that are not ignored.
+
+    Returns:
+        A scalar, or [N] for rows with `reduction="none"`. It is float64 for float64 input, and
+        otherwise float32.
 
     Raises:
         ValueError, TypeError: For a bad argument, such as a target that is out of range. One that
@@ -154,4 +254,8 @@ def cross_entropy(
         input, target = input[None], target.ravel()
         reduction = "sum" if reduction == "none" else reduction
     ignored = integer(ignore_index, "ignore_index")
-    return _operators.cross_entropy(input, target, ignored, reduction)[0]
+    return _cross_entropy.cross_entropy(input, target, ignored, reduction)
+
+
+vars(ctc_loss)["__prepare_scriptable__"] = lambda: _scripted_ctc_loss
+vars(cross_entropy)["__prepare_scriptable__"] = lambda: _script.cross_entropy

@@ -10,6 +10,9 @@ from torch import Tensor
 
 Gradients = tuple[Tensor | None, ...]
 
+Derive = Callable[[Any, Any, Tensor, bool], Tensor]
+"""`derive(ctx, saved, scale, plain)` gives a gradient. With `plain` nobody else holds `saved`."""
+
 
 def define_operator(kernel: Callable[..., Any], fake: Callable[..., Any]) -> Any:
     """Register `_name` as `torch.ops.ctckit.name`, for each device."""
@@ -37,6 +40,14 @@ def _is_plain(tensor: Tensor) -> bool:
         return False
 
 
+def _is_traced() -> bool:
+    return bool(torch.compiler.is_compiling() or torch.jit.is_tracing())
+
+
+def is_eager(tensor: Tensor) -> bool:
+    return not _is_traced() and _is_plain(tensor)
+
+
 def frees_graph() -> bool:
     """Tell whether this backward pass is the last to see the saved tensors."""
     keeps = getattr(torch._C._autograd, "_get_current_graph_task_keep_graph", None)
@@ -61,16 +72,36 @@ class _LastDerivative(torch.autograd.Function):
         raise NotImplementedError("ctckit's losses have no second derivative")
 
 
+def differentiate(derive: Derive, ctx: Any, saved: Any, scale: Tensor, plain: bool) -> Tensor:
+    """Return the gradient by `saved[0]`, which cannot be differentiated again."""
+    if not torch.is_grad_enabled():
+        return derive(ctx, saved, scale, plain)
+    with torch.no_grad():
+        gradient = derive(ctx, saved, scale, False)
+    return _LastDerivative.apply(gradient, saved[0], scale)
+
+
+def make_nodes_callable(function: Any, adapt: Callable[..., Tensor] | None = None) -> None:
+    """Let `loss.grad_fn(scale)` return the gradient, as the nodes of PyTorch's own losses do."""
+
+    def call(node: Any, scale: Tensor) -> Tensor:
+        gradient = function.backward(node, scale)[0]
+        return adapt(node, scale, gradient) if adapt else gradient
+
+    function._backward_cls.__call__ = call
+
+
 def define_loss(
     kernel: Callable[..., Any],
     fake: Callable[..., Any],
     save: Callable[[Any, Any, Any], None],
-    derive: Callable[[Any, Any, Tensor, bool], Tensor],
+    derive: Derive,
+    adapt: Callable[..., Tensor] | None = None,
 ) -> Callable[..., Any]:
     """Register an operator with a derivative by its first input, and return a way to call it.
 
-    `save(ctx, inputs, output)` saves that input first. `derive(ctx, saved, scale, plain)` returns
-    the gradient, and with `plain` nobody else holds the saved outputs.
+    `save(ctx, inputs, output)` saves that input first. `adapt(ctx, scale, gradient)` changes what
+    a direct call of the graph's node returns, and finds the other inputs in `ctx.inputs`.
     """
     operator = define_operator(kernel, fake)
 
@@ -82,12 +113,7 @@ def define_loss(
         rest = [None] * (len(ctx.needs_input_grad) - 1)
         if scale is None:
             return None, *rest
-        saved = ctx.saved_tensors
-        if not torch.is_grad_enabled():
-            return derive(ctx, saved, scale, plain and _is_plain(scale)), *rest
-        with torch.no_grad():
-            gradient = derive(ctx, saved, scale, False)
-        return _LastDerivative.apply(gradient, saved[0], scale), *rest
+        return differentiate(derive, ctx, ctx.saved_tensors, scale, plain), *rest
 
     torch.library.register_autograd(operator, backward, setup_context=setup_context)
 
@@ -98,13 +124,16 @@ def define_loss(
         def forward(ctx: Any, *inputs: Any) -> Any:
             output = kernel(*inputs)
             setup_context(ctx, inputs, output)
+            ctx.inputs = None, *inputs[1:]  # The scores are freed with the saved tensors.
             return output
 
         @staticmethod
         def backward(ctx: Any, scale: Tensor | None, *_: None) -> Gradients:
-            return backward(ctx, scale, plain=not torch.compiler.is_compiling())
+            return backward(ctx, scale, plain=scale is not None and is_eager(scale))
 
-        jvp = staticmethod(_refuse_forward_mode)
+        jvp = staticmethod(refuse_forward_mode)
+
+    make_nodes_callable(PlainLoss, adapt)
 
     class TransformedLoss(torch.autograd.Function):
         """For `torch.func`, which cannot use an operator's own derivative."""
@@ -123,10 +152,10 @@ def define_loss(
         def backward(ctx: Any, scale: Tensor | None, *_: None) -> Gradients:
             return backward(ctx, scale)
 
-        jvp = staticmethod(_refuse_forward_mode)
+        jvp = staticmethod(refuse_forward_mode)
 
     def call(*inputs: Any) -> Any:
-        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+        if _is_traced():
             if not _is_transformed():
                 return operator(*inputs)
             return torch.compiler.disable(TransformedLoss.apply)(*inputs)  # It cannot be traced.
@@ -135,5 +164,5 @@ def define_loss(
     return call
 
 
-def _refuse_forward_mode(*_: Any) -> NoReturn:
+def refuse_forward_mode(*_: Any) -> NoReturn:
     raise NotImplementedError("ctckit's losses have no forward mode derivative")
