@@ -160,7 +160,7 @@ static void select_task(void *argument, int64_t task, int64_t worker) {
         int32_t found[TASK_INDICES];
         ctck_select_job job = call->job;
         job.rows = rows_from(job.rows, rows.begin);
-        call->kernels->across(&job, (int)length_of(rows), found);
+        call->kernels->short_rows(&job, (int)length_of(rows), found);
         report(call, (selection){rows, {0, k}, found, round_up(length_of(rows), MAX_LANES)});
     } else {
         for (int64_t row = rows.begin; row < rows.end; row++) {

@@ -76,7 +76,7 @@ typedef struct {
 typedef struct {
     /* Rows of up to FEW_CLASSES. Row i's j-th index goes to indices[j * stride + i], where `stride`
      * is `count` rounded up to MAX_LANES. */
-    void (*across)(const ctck_select_job *job, int count, int32_t *indices);
+    void (*short_rows)(const ctck_select_job *job, int count, int32_t *indices);
 
     /* Lists candidates from a piece of the first row, of at least MAX_LANES, in the order of their
      * indices, and returns how many. They include its best k. `list` has room for the piece and

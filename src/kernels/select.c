@@ -50,7 +50,7 @@ INLINE void insert_in_short_rows(int64_t k, int64_t classes, vint *keys, vint *i
     indices[0] = first_index;
 }
 
-static void across(const ctck_select_job *job, int count, int32_t *indices) {
+static void select_in_short_rows(const ctck_select_job *job, int count, int32_t *indices) {
     for (int first = 0; first < count; first += LANES) {
         lane_rows rows = rows_in_lanes(rows_from(job->rows, first), count - first);
         vint keys[FEW_CLASSES], best[FEW_CLASSES];
@@ -252,4 +252,4 @@ static const int32_t *sort(ctck_keyed list, int64_t count, ctck_keyed spare, boo
     return list.indices;
 }
 
-const TABLE(select) = {across, sift, keep, sort};
+const TABLE(select) = {select_in_short_rows, sift, keep, sort};

@@ -1,4 +1,4 @@
-/* Reading and writing a few rows across: lane i of each vector belongs to row i. */
+/* Reading and writing a few rows at once: lane i of each vector belongs to row i. */
 #pragma once
 
 #include <math.h>
