@@ -676,8 +676,17 @@ typedef struct ctck_decoder ctck_decoder;
 
 typedef enum ctck_lm_unit {
     CTCK_LM_WORD = 0,
-    CTCK_LM_TOKEN = 1 /* Characters, pieces or phones. The model sees a space as |. */
+    CTCK_LM_TOKEN = 1, /* Characters, pieces or phones. The model sees a space as |. */
+    CTCK_LM_NEMO = 2   /* Pieces, of which the model writes class i as the character i + 100. */
 } ctck_lm_unit;
+
+/* What pays `unknown_penalty`. */
+typedef enum ctck_unknown_unit {
+    /* Each character of an unknown word, whose score is <unk>'s, but no less than log10 -7. */
+    CTCK_UNKNOWN_CHARACTER = 0,
+    /* The word, once, as in pyctcdecode. Its score is the model's own, however low. */
+    CTCK_UNKNOWN_WORD = 1
+} ctck_unknown_unit;
 
 /* A weight is at most 1e6 in size. */
 typedef struct ctck_decoder_options {
@@ -692,8 +701,9 @@ typedef struct ctck_decoder_options {
 
     /* The text of a file whose lines each start with a word. Only those words are allowed. Tokens
      * after a word spell it. Of words that share a spelling, the model's favourite is taken, else
-     * the first. Words that cannot be spelled are skipped. It is an error if most lines are laid
-     * out otherwise. */
+     * the first. Entries that cannot be used are skipped, which ctck_decoder_get_info tells. It is
+     * an error if most lines are laid out otherwise. A file that maps each token to itself allows
+     * any text, and implies CTCK_LM_TOKEN. */
     const char *lexicon;
     size_t lexicon_bytes; /* Default: up to a zero byte. */
 
@@ -703,6 +713,14 @@ typedef struct ctck_decoder_options {
     int64_t hotword_count;
     const double *hotword_weights; /* One for each. Null stands for 10 each. */
     CTCK_PADDING(padding)
+
+    /* Words parted by ASCII white space. Only these count as known to a model over words. A KenLM
+     * binary without its word list needs them or a lexicon. */
+    const char *unigrams;
+    size_t unigrams_bytes; /* Default: up to a zero byte. */
+    int64_t unknown_unit;  /* A ctck_unknown_unit. */
+    int32_t skip_lm_check; /* Not 0: a model that seems not to fit the vocabulary is no error. */
+    int32_t no_sentence_boundaries; /* Not 0: the model sees neither <s> nor </s>. */
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
@@ -710,6 +728,16 @@ CTCK_API ctck_status ctck_decoder_create(const ctck_context *context,
                                          const ctck_decoder_options *options,
                                          const ctck_vocabulary *vocabulary, ctck_decoder **decoder);
 CTCK_API void ctck_decoder_destroy(ctck_decoder *decoder);
+
+typedef struct ctck_decoder_info {
+    size_t size;
+    int64_t lm_unit;            /* The option, or the one that the lexicon implies. */
+    int64_t lexicon_entries;    /* With those that were skipped. */
+    int64_t skipped_entries;    /* They cannot be spelled, or follow another word on their line. */
+    int64_t first_skipped_line; /* From 1, or 0 if there is none. */
+} ctck_decoder_info;
+
+CTCK_API ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info *info);
 
 /* A decoder with other weights or hotwords, in a time that depends on the new hotwords alone. Where
  * a weight or `hotwords` is null, it has that of `base`. The other options must be zero: it shares

@@ -8,10 +8,27 @@
 #define SCORER "ctckit.scorer"
 
 static const struct_field decoder_fields[] = {
-    CAPSULE(ctck_decoder_options, lm, NGRAM_CAPSULE), FIELD(ctck_decoder_options, lm_unit),
-    FIELD(ctck_decoder_options, lm_weight),           FIELD(ctck_decoder_options, word_bonus),
-    FIELD(ctck_decoder_options, unknown_penalty),     FIELD(ctck_decoder_options, lexicon),
-    FIELD(ctck_decoder_options, lexicon_bytes),       {0},
+    CAPSULE(ctck_decoder_options, lm, NGRAM_CAPSULE),
+    FIELD(ctck_decoder_options, lm_unit),
+    FIELD(ctck_decoder_options, lm_weight),
+    FIELD(ctck_decoder_options, word_bonus),
+    FIELD(ctck_decoder_options, unknown_penalty),
+    FIELD(ctck_decoder_options, lexicon),
+    FIELD(ctck_decoder_options, lexicon_bytes),
+    FIELD(ctck_decoder_options, unigrams),
+    FIELD(ctck_decoder_options, unigrams_bytes),
+    FIELD(ctck_decoder_options, unknown_unit),
+    FIELD(ctck_decoder_options, skip_lm_check),
+    FIELD(ctck_decoder_options, no_sentence_boundaries),
+    {0},
+};
+
+static const struct_field info_fields[] = {
+    FIELD(ctck_decoder_info, lm_unit),
+    FIELD(ctck_decoder_info, lexicon_entries),
+    FIELD(ctck_decoder_info, skipped_entries),
+    FIELD(ctck_decoder_info, first_skipped_line),
+    {0},
 };
 
 static void destroy_decoder(PyObject *capsule) {
@@ -57,6 +74,15 @@ static PyObject *core_decoder_create(PyObject *module, PyObject *arguments) {
     return capsule;
 }
 
+static PyObject *core_decoder_info(PyObject *module, PyObject *capsule) {
+    (void)module;
+    ctck_decoder *decoder;
+    ctck_decoder_info info = CTCK_INIT(ctck_decoder_info);
+    if (!convert_decoder(capsule, &decoder) || raise_for(ctck_decoder_get_info(decoder, &info)))
+        return NULL;
+    return dict_of(info_fields, &info);
+}
+
 /* The caller keeps the decoder alive. */
 static PyObject *core_decoder_scorer(PyObject *module, PyObject *capsule) {
     (void)module;
@@ -91,6 +117,7 @@ static PyObject *core_decoder_transcribe(PyObject *module, PyObject *arguments) 
 
 PyMethodDef decoder_functions[] = {
     {"decoder_create", core_decoder_create, METH_VARARGS, NULL},
+    {"decoder_info", core_decoder_info, METH_O, NULL},
     {"decoder_scorer", core_decoder_scorer, METH_O, NULL},
     {"decoder_transcribe", core_decoder_transcribe, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},

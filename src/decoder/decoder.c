@@ -147,6 +147,18 @@ void ctck_decoder_destroy(ctck_decoder *decoder) {
     ctck_release(&context, decoder);
 }
 
+ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info *info) {
+    ctck_decoder_info ours;
+    TRY(ctck_read_struct(&ours, sizeof ours, info, "info"));
+    if (!decoder || !info)
+        return FAIL(CTCK_ERROR_VALUE, "decoder or info is null");
+    const ctck_lexicon *lexicon = &decoder->index.lexicon;
+    ours = (ctck_decoder_info){info->size, decoder->index.lm_unit, lexicon->used + lexicon->skipped,
+                               lexicon->skipped, lexicon->first_skipped_line};
+    ctck_write_struct(info, &ours, sizeof ours);
+    return CTCK_OK;
+}
+
 const ctck_scorer *ctck_decoder_scorer(const ctck_decoder *d) {
     bool adds = d && (d->index.lm.model || d->index.has_lexicon || has_hotwords(d));
     return adds ? &d->scorer : NULL;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "decoder/matching.h"
+
 #define DEFAULT_WEIGHT 10.0
 
 /* With longer tokens than this, the search goes without a bound. */
@@ -35,12 +37,13 @@ static ctck_status add_words(ctck_hotwords *hot, const ctck_speller *speller, in
 
 /* A phrase that is given twice keeps its first weight. */
 static ctck_status add_phrase(ctck_hotwords *hot, ctck_speller *speller, ctck_text phrase,
-                              double weight, double common) {
+                              int spelling, double weight, double common) {
     int32_t node = HOTWORD_START.word;
     for (ctck_text rest = phrase; !is_empty(rest);) {
-        TRY(ctck_symbols_of_word(speller, ctck_without_outer_punctuation(ctck_take_field(&rest))));
+        TRY(ctck_symbols_of_entry(speller, ctck_without_outer_punctuation(ctck_take_field(&rest)),
+                                  spelling));
         if (speller->stuck)
-            return ctck_report_stuck(speller, "the hotword", phrase);
+            return spelling ? CTCK_OK : ctck_report_stuck(speller, "the hotword", phrase);
         TRY(add_words(hot, speller, &node));
     }
     if (node == HOTWORD_START.word)
@@ -124,6 +127,10 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
     TRY(ctck_start_trie(&hot->trie, speller->context));
     TRY_APPEND(speller->context, hot->nodes, (ctck_hotword_node){0});
     TRY(descend(hot, speller->context, &(int32_t){0}, ' '));
+    int64_t turkish = 0;
+    for (int64_t i = 0; i < count; i++)
+        turkish += phrases[i] && ctck_is_turkish(ctck_text_of(phrases[i]));
+    speller->turkish = is_turkish_list(turkish, count);
     for (int64_t i = 0; i < count; i++) {
         if (!phrases[i] || !ctck_is_utf8(ctck_text_of(phrases[i])))
             return FAIL(CTCK_ERROR_VALUE, "hotword %" PRId64 " is not UTF-8 text", i);
@@ -133,7 +140,9 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
             return FAIL(CTCK_ERROR_VALUE,
                         "the hotword \"%.*s\" has the weight %g, and must be within %g of 0",
                         SHOWN(phrase), own, MAX_WEIGHT);
-        TRY(add_phrase(hot, speller, phrase, own, common_letters(count)));
+        for (int spelling = 0; spelling < SPELLINGS; spelling++)
+            if (ctck_has_spelling(speller->vocabulary, phrase, spelling))
+                TRY(add_phrase(hot, speller, phrase, spelling, own, common_letters(count)));
     }
     return complete(hot, speller->context, limits);
 }

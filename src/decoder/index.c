@@ -2,38 +2,86 @@
 
 #include "base/arguments.h"
 
-ctck_status ctck_build_index(ctck_index *index, ctck_speller *speller,
-                             const ctck_decoder_options *o) {
-    TRY(ctck_check_count(o->lm_unit, "lm_unit", CTCK_LM_WORD, CTCK_LM_TOKEN));
-    if (o->lexicon_bytes && !o->lexicon)
-        return FAIL(CTCK_ERROR_VALUE, "lexicon is null, and has a size");
+#define LEAST_UNKNOWN_LOG10 (-7.0)
+
+static ctck_lm lm_of(const ctck_decoder_options *o) {
+    const ctck_ngram_summary *summary = ctck_ngram_summary_of(o->lm);
+    bool per_word = o->unknown_unit == CTCK_UNKNOWN_WORD;
+    return (ctck_lm){.model = o->lm,
+                     .unknown = summary->unknown,
+                     .per_word = per_word,
+                     .checked = !o->skip_lm_check,
+                     .scores_end = !o->no_sentence_boundaries,
+                     .least_unknown = per_word ? -INFINITY : LEAST_UNKNOWN_LOG10,
+                     .start = o->no_sentence_boundaries ? (ctck_ngram_state){0} : summary->start};
+}
+
+static ctck_text text_at(const char *text, size_t bytes) {
+    return bytes ? (ctck_text){text, text + bytes} : ctck_text_of(text);
+}
+
+static ctck_status build_model(ctck_index *index, ctck_speller *speller,
+                               const ctck_decoder_options *o) {
+    index->lm = lm_of(o);
+    if (index->lm.checked && index->lm_unit != CTCK_LM_NEMO)
+        TRY(ctck_check_not_nemo(o->lm, index->vocabulary));
+    if (index->lm_unit != CTCK_LM_WORD) {
+        if (o->unigrams)
+            return FAIL(CTCK_ERROR_VALUE,
+                        "unigrams is for a model over words, and lm is over tokens");
+        index->has_tokens = true;
+        return ctck_build_token_model(&index->tokens, speller, &index->lm,
+                                      index->lm_unit == CTCK_LM_NEMO);
+    }
+    index->has_words = o->unigrams || ctck_ngram_summary_of(o->lm)->has_word_list;
+    if (!index->has_words && !index->has_lexicon)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "lm is a KenLM binary without its word list, as a DeepSpeech .scorer is. It "
+                    "needs its words, as unigrams or a lexicon");
+    ctck_text unigrams = o->unigrams ? text_at(o->unigrams, o->unigrams_bytes) : (ctck_text){0};
+    return index->has_words
+               ? ctck_build_word_model(&index->words, speller, &index->lm,
+                                       o->unigrams ? &unigrams : NULL, index->has_lexicon)
+               : CTCK_OK;
+}
+
+static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_decoder_options *o,
+                         ctck_lexicon_file *file) {
     index->vocabulary = speller->vocabulary;
     index->limits = ctck_label_limits_of(index->vocabulary);
+    if (o->lexicon)
+        TRY(ctck_open_lexicon(file, speller, text_at(o->lexicon, o->lexicon_bytes)));
+    index->has_lexicon = o->lexicon && !file->lists_tokens;
+    index->lm_unit = file->lists_tokens && o->lm_unit == CTCK_LM_WORD ? CTCK_LM_TOKEN : o->lm_unit;
     if (o->lm)
-        index->lm = (ctck_lm){o->lm, ctck_ngram_summary_of(o->lm)->unknown};
-    index->has_tokens = o->lm && o->lm_unit == CTCK_LM_TOKEN;
-    index->has_words = o->lm && o->lm_unit == CTCK_LM_WORD;
-    index->has_lexicon = o->lexicon != NULL;
-    if (index->has_tokens)
-        TRY(ctck_build_token_model(&index->tokens, speller->context, index->vocabulary,
-                                   &index->lm));
-    if (index->has_words)
-        TRY(ctck_build_word_model(&index->words, speller, &index->lm, index->has_lexicon));
-    if (index->has_lexicon) {
-        ctck_text file = o->lexicon_bytes ? (ctck_text){o->lexicon, o->lexicon + o->lexicon_bytes}
-                                          : ctck_text_of(o->lexicon);
-        TRY(ctck_build_lexicon(&index->lexicon, speller, file,
-                               index->has_words ? &index->words : NULL, &index->lm));
-    }
-    if (index->has_words && index->lexicon.symbols.count)
+        TRY(build_model(index, speller, o));
+    if (index->has_lexicon)
+        TRY(ctck_build_lexicon(&index->lexicon, file, index->has_words ? &index->words : NULL,
+                               o->lm && !index->has_tokens ? &index->lm : NULL));
+    bool checks = index->has_words && index->lm.checked;
+    if (checks && index->lexicon.symbols.count)
         TRY(ctck_check_has_lexicon_words(&index->words.coverage, o->lm));
-    if (index->has_words && !index->lexicon.spells_more_words)
+    if (checks && !index->lexicon.spells_more_words)
         TRY(ctck_check_coverage(&index->words.coverage, o->lm, "word"));
     if (index->has_lexicon) {
         ctck_free_word_model(&index->words, speller->context);
         index->has_words = false;
     }
     return CTCK_OK;
+}
+
+ctck_status ctck_build_index(ctck_index *index, ctck_speller *speller,
+                             const ctck_decoder_options *o) {
+    TRY(ctck_check_count(o->lm_unit, "lm_unit", CTCK_LM_WORD, CTCK_LM_NEMO));
+    TRY(ctck_check_count(o->unknown_unit, "unknown_unit", CTCK_UNKNOWN_CHARACTER,
+                         CTCK_UNKNOWN_WORD));
+    if ((o->lexicon_bytes && !o->lexicon) || (o->unigrams_bytes && !o->unigrams))
+        return FAIL(CTCK_ERROR_VALUE, "%s is null, and has a size",
+                    o->lexicon_bytes && !o->lexicon ? "lexicon" : "unigrams");
+    ctck_lexicon_file file = {0};
+    ctck_status status = build(index, speller, o, &file);
+    ctck_free_trie(&file.tokens, speller->context);
+    return status;
 }
 
 void ctck_free_index(ctck_index *index, const ctck_context *context) {
@@ -51,6 +99,7 @@ void ctck_complete_weights(ctck_weights *w, const ctck_index *index) {
         return;
     }
     w->lm = index->lm;
+    w->letter_penalty = w->lm.per_word ? 0 : w->unknown_penalty;
     w->most_unknown = weigh(w, ceiling_of(&w->lm, w->lm.unknown), 0);
     w->most_word = or_rounded(weigh(w, index->words.ceiling, 0));
     if (index->has_tokens)

@@ -7,6 +7,7 @@
 typedef struct {
     const ctck_vocabulary *vocabulary;
     ctck_lm lm;
+    int64_t lm_unit; /* A ctck_lm_unit, which the lexicon may have implied. */
     ctck_label_limits limits;
     /* A lexicon scores its own words, so it goes without `words`. */
     bool has_words, has_tokens, has_lexicon;

@@ -2,8 +2,6 @@
 
 #include <inttypes.h>
 
-#include "decoder/lexicon_file.h"
-
 /* Of the places in one spelling where another word could start. */
 #define MAX_STARTS 1024
 
@@ -14,7 +12,9 @@ typedef struct {
     const ctck_word_model *words;
     const ctck_lm *lm;
     ctck_lexicon_file file;
-    ctck_text skipped; /* The first word that could not be spelled. */
+    ctck_text_buffer passage, variant;
+    bool knows_a_word; /* The model has one of the lexicon's. */
+    ctck_text skipped; /* The first line with an entry that was. */
     int64_t good_lines, malformed_lines;
     ctck_lexicon_file first_malformed;
 } builder;
@@ -38,36 +38,61 @@ static bool writes_itself(const builder *b) {
                               b->speller->symbols.items[0].symbol & ALONE);
 }
 
-static ctck_term term_of_text(const builder *b, ctck_text word) {
-    int32_t node = 0, characters = 0;
-    for (; !is_empty(word); characters++)
-        node = next_in_word(b->words, node,
-                            ctck_in_case_of(b->speller->vocabulary, ctck_take_character(&word)));
-    return term_at(b->words, b->lm, node, characters);
+static ctck_status term_of_text(builder *b, ctck_text word, ctck_term *term) {
+    int32_t node = NO_NODE, characters = 0;
+    for (ctck_text rest = word; !is_empty(rest); characters++)
+        ctck_take_character(&rest);
+    if (!b->words) {
+        uint32_t found;
+        TRY(ctck_find_word(b->speller, b->lm, &b->variant, word, &found));
+        *term = term_for(b->lm, is_ordinary_word(b->lm->model, found) ? found : b->lm->unknown,
+                         characters);
+        return CTCK_OK;
+    }
+    for (int other = 0; other <= b->speller->vocabulary->has_other_forms &&
+                        trie_value(&b->words->trie, node) == NO_VALUE;
+         other++) {
+        ctck_form_reader reader = reader_for(b->speller, word, other);
+        node = 0;
+        for (uint32_t code; ctck_take_written(&reader, &code);)
+            node = next_in_word(b->words, node, code);
+    }
+    *term = term_at(b->words, b->lm, node, characters);
+    return CTCK_OK;
 }
 
-static ctck_term term_of_passage(const builder *b, ctck_passage word) {
-    int32_t node = 0, characters = (int32_t)(word.end - word.begin);
+static ctck_status term_of_passage(builder *b, ctck_passage word, ctck_term *term) {
+    b->passage.count = 0;
+    TRY(RESERVE(b->context, b->passage, 4 * (word.end - word.begin)));
     for (; word.begin < word.end; word.begin++)
-        node = next_in_word(b->words, node, word.begin->symbol);
-    return term_at(b->words, b->lm, node, characters);
+        b->passage.count +=
+            ctck_put_character(word.begin->symbol & CODE, b->passage.items + b->passage.count);
+    return term_of_text(b, (ctck_text){b->passage.items, b->passage.items + b->passage.count},
+                        term);
 }
 
 /* An entry of several words, as in Han, is one to a model that has it whole. */
 static ctck_status add_terms(builder *b, bool respelled) {
     ctck_lexicon *lexicon = b->lexicon;
     int64_t first = lexicon->terms.count;
+    ctck_term term = {b->lm->unknown, 0};
     for (ctck_passage rest = passage_of(b->speller), word;
-         !respelled && ctck_take_word(&rest, &word);)
-        TRY_APPEND(b->context, lexicon->terms, term_of_passage(b, word));
-    if (lexicon->terms.count == first + 1)
+         !respelled && ctck_take_word(&rest, &word);) {
+        TRY(term_of_passage(b, word, &term));
+        TRY_APPEND(b->context, lexicon->terms, term);
+        b->knows_a_word |= term.word != b->lm->unknown;
+    }
+    /* A model that cannot be listed may have the word only in the lexicon's own case or form. */
+    if (lexicon->terms.count == first + 1 && (b->words || term.word != b->lm->unknown))
         return CTCK_OK;
-    ctck_term whole = term_of_text(b, ctck_without_outer_punctuation(b->file.word));
-    bool known = whole.word != b->lm->unknown;
+    ctck_text core = ctck_without_outer_punctuation(b->file.word);
+    TRY(term_of_text(b, core, &term));
+    bool known = term.word != b->lm->unknown;
     lexicon->spells_more_words |= known;
-    if (known || (respelled && whole.characters)) {
+    b->knows_a_word |= known;
+    if (known || (respelled && !is_empty(core))) {
         lexicon->terms.count = first;
-        TRY_APPEND(b->context, lexicon->terms, whole);
+        TRY_APPEND(b->context, lexicon->terms, term);
     }
     return CTCK_OK;
 }
@@ -90,7 +115,7 @@ static ctck_status add_spelling(builder *b, bool respelled, bool trim, int32_t *
         starts += (symbol & (BOUNDARY | PUNCTUATION)) != 0;
         if (!(symbol & BOUNDARY))
             TRY(ctck_descend(&lexicon->trie, b->context, node, key_for(lexicon, symbol)));
-        else if (symbol & SPACE && respelled && !after_han)
+        else if (symbol & SPACE && !after_han && (respelled || !(at.begin[1].symbol & ALONE)))
             TRY(ctck_descend(&lexicon->trie, b->context, node, ' '));
     }
     if (starts > MAX_STARTS)
@@ -101,22 +126,9 @@ static ctck_status add_spelling(builder *b, bool respelled, bool trim, int32_t *
     return CTCK_OK;
 }
 
-static ctck_status add_line(builder *b) {
+/* Gives the line's word to the node of a spelling, whose symbols the speller holds. */
+static ctck_status add_entry(builder *b, int32_t node, bool respelled) {
     ctck_lexicon *lexicon = b->lexicon;
-    ctck_text core = ctck_without_outer_punctuation(b->file.word);
-    TRY(b->file.spelled ? ctck_symbols_of_labels(b->speller)
-                        : ctck_symbols_of_word(b->speller, is_empty(core) ? b->file.word : core));
-    bool respelled = b->file.spelled && !writes_itself(b);
-    int32_t node;
-    TRY(add_spelling(b, respelled, !respelled && !is_empty(core), &node));
-    if (!ctck_is_malformed(&b->file, node, respelled))
-        b->good_lines += node != 0;
-    else if (!b->malformed_lines++)
-        b->first_malformed = b->file;
-    if (!node) {
-        b->skipped = b->skipped.begin ? b->skipped : b->file.word;
-        return CTCK_OK;
-    }
     ctck_entry entry = {.earlier = trie_value(&lexicon->trie, node),
                         .first_term = (int32_t)lexicon->terms.count,
                         .first_symbol = (int32_t)lexicon->symbols.count};
@@ -125,7 +137,7 @@ static ctck_status add_line(builder *b) {
         return CTCK_OK;
     for (ctck_text word = b->file.word; respelled && !is_empty(word);)
         TRY_APPEND(b->context, lexicon->symbols, ctck_symbol_of(take_written(b, &word), false));
-    if (b->words)
+    if (b->lm)
         TRY(add_terms(b, respelled));
     entry.end_term = (int32_t)lexicon->terms.count;
     entry.end_symbol = (int32_t)lexicon->symbols.count;
@@ -134,12 +146,64 @@ static ctck_status add_line(builder *b) {
     return CTCK_OK;
 }
 
+/* Spells the line's word with the vocabulary's tokens. `node` is 0 if they cannot. */
+static ctck_status add_as_written(builder *b, int spelling, int32_t *node) {
+    ctck_text core = ctck_without_outer_punctuation(b->file.word);
+    TRY(ctck_symbols_of_entry(b->speller, is_empty(core) ? b->file.word : core, spelling));
+    TRY(add_spelling(b, false, !is_empty(core), node));
+    return *node ? add_entry(b, *node, false) : CTCK_OK;
+}
+
+static void skip(builder *b, int64_t entries) {
+    if (entries && !b->lexicon->skipped) {
+        b->skipped = b->file.text;
+        b->lexicon->first_skipped_line = b->file.line;
+    }
+    b->lexicon->skipped += entries;
+}
+
+/* Such as <s> and <eps>, which word lists hold for other tools. */
+static bool is_special(ctck_text word) {
+    return bytes_of(word) > 2 && *word.begin == '<' && word.end[-1] == '>';
+}
+
+static ctck_status add_line(builder *b) {
+    int32_t node = 0;
+    bool respelled = false;
+    if (b->file.spelled) {
+        TRY(ctck_symbols_of_labels(b->speller));
+        respelled = !writes_itself(b);
+        TRY(add_spelling(b, respelled,
+                         !respelled && !is_empty(ctck_without_outer_punctuation(b->file.word)),
+                         &node));
+        if (node)
+            TRY(add_entry(b, node, respelled));
+    } else if (!ctck_has_affix_flags(&b->file)) {
+        TRY(add_as_written(b, 0, &node));
+    }
+    for (int spelling = 1; node && !respelled && spelling < SPELLINGS; spelling++)
+        if (ctck_has_spelling(b->speller->vocabulary, b->file.word, spelling))
+            TRY(add_as_written(b, spelling, &(int32_t){0}));
+
+    if (!ctck_is_malformed(&b->file, node, respelled))
+        b->good_lines += node != 0;
+    else if (!b->malformed_lines++)
+        b->first_malformed = b->file;
+    b->lexicon->used += node != 0;
+    if (is_special(b->file.word))
+        return CTCK_OK;
+    int64_t further;
+    TRY(ctck_count_further_words(&b->file, &further));
+    skip(b, !node + further);
+    return CTCK_OK;
+}
+
 static ctck_corner corner_of(const builder *b, const ctck_entry *entry,
                              double (*score)(const ctck_lm *, uint32_t)) {
     ctck_corner sum = {0};
-    for (int32_t i = entry->first_term; i < entry->end_term; i++) {
+    for (int32_t i = entry->first_term; b->lm && i < entry->end_term; i++) {
         sum.nats += score(b->lm, b->lexicon->terms.items[i].word);
-        sum.penalties += penalties_for(b->lm, b->lexicon->terms.items[i]);
+        sum.penalties += b->lexicon->terms.items[i].penalties;
     }
     return sum;
 }
@@ -161,8 +225,7 @@ static ctck_status find_look_aheads(builder *b) {
     return CTCK_OK;
 }
 
-static ctck_status build(builder *b, ctck_text text) {
-    TRY(ctck_open_lexicon(&b->file, b->speller, text));
+static ctck_status build(builder *b) {
     TRY(ctck_start_trie(&b->lexicon->trie, b->context));
     b->lexicon->by_tokens = b->file.has_spellings && !has_pieces(b->speller->vocabulary);
 
@@ -173,20 +236,26 @@ static ctck_status build(builder *b, ctck_text text) {
     }
     if (b->malformed_lines > b->good_lines)
         return ctck_refuse_lexicon_line(&b->first_malformed);
-    if (b->lexicon->entries.count)
-        return find_look_aheads(b);
-    if (!b->skipped.begin)
+    const ctck_lexicon *lexicon = b->lexicon;
+    if (!lexicon->used && !lexicon->skipped)
         return FAIL(CTCK_ERROR_VALUE, "lexicon has no words");
-    return FAIL(CTCK_ERROR_VALUE,
-                "lexicon has no word that the vocabulary can spell; its first is \"%.*s\"",
-                SHOWN(b->skipped));
+    if (!lexicon->used)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "lexicon has no word that the vocabulary can spell; its first is \"%.*s\"",
+                    SHOWN(b->skipped));
+    if (b->lm && !b->words && b->lm->checked && !b->knows_a_word)
+        return FAIL(CTCK_ERROR_VALUE, "lm knows none of the lexicon's words" UNLESS_UNCHECKED);
+    return find_look_aheads(b);
 }
 
-ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, ctck_speller *speller, ctck_text file,
+ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, const ctck_lexicon_file *file,
                                const ctck_word_model *words, const ctck_lm *lm) {
-    builder b = {lexicon, speller, speller->context, words, .lm = lm};
-    ctck_status status = build(&b, file);
-    ctck_free_trie(&b.file.tokens, b.context);
+    builder b = {lexicon, file->speller, file->speller->context, words, lm, .file = *file};
+    b.speller->turkish = file->turkish;
+    ctck_status status = build(&b);
+    b.speller->turkish = false;
+    ctck_release(b.context, b.passage.items);
+    ctck_release(b.context, b.variant.items);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/hulls.h"
+#include "decoder/lexicon_file.h"
 #include "decoder/word_model.h"
 
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
     ctck_hulls look_aheads; /* By node: of the entries that start that way, without a context. */
     ctck_hulls ceiling;     /* One: of 0, and of each entry in its best context. */
     int64_t most_parses;
+    int64_t used, skipped, first_skipped_line; /* Of the file's entries. */
     /* Spellings are of whole tokens, so that the phones N G are not NG. Otherwise they are of
      * characters, and match any segmentation. */
     bool by_tokens;
@@ -38,8 +40,8 @@ static inline bool may_be_outer(const ctck_lexicon *lexicon, ctck_symbol symbol)
     return symbol & PUNCTUATION && !(key_for(lexicon, symbol) & INNER);
 }
 
-/* `lexicon` starts zeroed, and is to be freed whatever happens. `words` is null unless there is a
- * model over words. */
-ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, ctck_speller *speller, ctck_text file,
+/* `lexicon` starts zeroed, and is to be freed whatever happens. `lm` is null unless there is a
+ * model over words. So is `words`, and also where that model's words cannot be listed. */
+ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, const ctck_lexicon_file *file,
                                const ctck_word_model *words, const ctck_lm *lm);
 void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context);

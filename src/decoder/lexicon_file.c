@@ -3,14 +3,178 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/context.h"
+
 #define MAX_LINE_BYTES (1 << 20)
 
-static bool ends_in_number(const ctck_lexicon_file *file) {
-    ctck_text rest = {file->word.end, file->text.end}, field = ctck_take_field(&rest);
-    bool digits = !is_empty(field) && is_empty(ctck_take_field(&rest));
-    for (; digits && field.begin < field.end; field.begin++)
-        digits = *field.begin >= '0' && *field.begin <= '9';
-    return digits;
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool starts_with(ctck_text text, const char *start) {
+    return bytes_of(text) >= strlen(start) && !memcmp(text.begin, start, strlen(start));
+}
+
+static bool are_equal(ctck_text one, ctck_text other) {
+    return bytes_of(one) == bytes_of(other) && !memcmp(one.begin, other.begin, bytes_of(one));
+}
+
+static bool holds(ctck_text text, char byte) { return memchr(text.begin, byte, bytes_of(text)); }
+
+static bool is_made_of(ctck_text text, const char *bytes) {
+    for (const char *at = text.begin; at < text.end; at++)
+        if (!strchr(bytes, *at))
+            return false;
+    return !is_empty(text);
+}
+
+static bool is_count(ctck_text field) { return is_made_of(field, "0123456789"); }
+
+static bool is_number(ctck_text field) {
+    return is_made_of(field, "0123456789.eE+-") && is_count((ctck_text){field.end - 1, field.end});
+}
+
+static ctck_text first_field(ctck_text text) { return ctck_take_field(&text); }
+
+/* Empty unless there is just one. */
+static ctck_text only_field(ctck_text text) {
+    ctck_text field = ctck_take_field(&text);
+    return is_empty(first_field(text)) ? field : (ctck_text){text.end, text.end};
+}
+
+/* A byte order mark ends it too: there, two files were joined. */
+static ctck_text take_line(ctck_lexicon_file *file) {
+    ctck_text line = {file->rest.begin, file->rest.begin}, *rest = &file->rest;
+    while (!is_empty(*rest) && *rest->begin != '\n' && *rest->begin != '\r' &&
+           !starts_with(*rest, BYTE_ORDER_MARK))
+        line.end = ++rest->begin;
+    file->line = file->next_line;
+    if (starts_with(*rest, BYTE_ORDER_MARK)) {
+        rest->begin += strlen(BYTE_ORDER_MARK);
+    } else if (!is_empty(*rest)) {
+        rest->begin += starts_with(*rest, "\r\n") ? 2 : 1;
+        file->next_line++;
+    }
+    return line;
+}
+
+/* CMUdict starts a line of comment with ;;; and the end of one with #. A line that starts with #
+ * may instead be that sign's entry, with its spelling. */
+static bool is_comment(const ctck_lexicon_file *file) {
+    if (starts_with(file->word, ";;;"))
+        return true;
+    if (!is_made_of(file->word, "#"))
+        return false;
+    for (ctck_text rest = file->fields, field; !is_empty(field = ctck_take_field(&rest));)
+        if (ctck_find_like_token(&file->tokens, file->speller, field) == NO_VALUE &&
+            !is_number(field) && !is_made_of(field, "|"))
+            return true;
+    return is_empty(first_field(file->fields)) &&
+           ctck_find_token(&file->tokens, file->word) == NO_VALUE;
+}
+
+static void drop_comment(ctck_lexicon_file *file) {
+    for (ctck_text rest = file->fields, field; !is_empty(field = ctck_take_field(&rest));) {
+        if (bytes_of(field) == 1 && *field.begin == '#' && !holds(file->word, '#') &&
+            ctck_find_token(&file->tokens, field) == NO_VALUE) {
+            file->fields.end = field.begin;
+            return;
+        }
+    }
+}
+
+/* CMUdict numbers a word's further pronunciations, as in read(2). */
+static void drop_variant_number(ctck_lexicon_file *file) {
+    ctck_text word = file->word;
+    const char *open = memchr(word.begin + 1, '(', bytes_of(word) - 1);
+    if (open && word.end[-1] == ')' && is_count((ctck_text){open + 1, word.end - 1}) &&
+        !is_empty(first_field(file->fields)) && !holds(file->fields, ')'))
+        file->word.end = open;
+}
+
+/* Moves to the next line that has a word. */
+static ctck_status find_entry(ctck_lexicon_file *file) {
+    while (!is_empty(file->rest)) {
+        ctck_text line = file->text = file->fields = take_line(file);
+        if (bytes_of(line) > MAX_LINE_BYTES)
+            return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " is past the limit of 1 MiB",
+                        file->line);
+        if (!ctck_is_utf8(line) || holds(line, 0))
+            return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " is not UTF-8 text",
+                        file->line);
+        file->word = ctck_take_field(&file->fields);
+        if (!is_empty(file->word) && !is_comment(file)) {
+            drop_comment(file);
+            drop_variant_number(file);
+            return CTCK_OK;
+        }
+    }
+    file->text = file->word = file->fields = file->rest;
+    return CTCK_OK;
+}
+
+/* What the lines have in common. */
+typedef struct {
+    int64_t lines, turkish, slashed;
+    int64_t numbered; /* A number follows the word, and more follows that. */
+    bool has_weight;  /* One such number cannot be the start of its word's spelling. */
+    int64_t mirrored; /* They are the same text twice. */
+    bool *listed;     /* By class: its token is such a text. */
+} survey;
+
+static ctck_status take_survey(ctck_lexicon_file trial, survey *s) {
+    size_t classes = (size_t)trial.speller->vocabulary->classes;
+    s->listed = ctck_allocate(trial.speller->context, classes * sizeof *s->listed);
+    if (!s->listed)
+        return NO_MEMORY_FOR_TEXT();
+    memset(s->listed, 0, classes * sizeof *s->listed);
+    for (;; s->lines++) {
+        TRY(ctck_poll(trial.speller->context));
+        TRY(find_entry(&trial));
+        if (is_empty(trial.word))
+            return CTCK_OK;
+        s->turkish += ctck_is_turkish(trial.word);
+        s->slashed += holds(ctck_without_outer_punctuation(trial.word), '/');
+        ctck_text rest = trial.fields, field = ctck_take_field(&rest);
+        if (is_number(field) && !is_empty(first_field(rest))) {
+            s->numbered++;
+            s->has_weight |= *field.begin != *trial.word.begin;
+        }
+        if (are_equal(only_field(trial.fields), trial.word)) {
+            int32_t class = ctck_find_token(&trial.tokens, trial.word);
+            s->mirrored++;
+            if (class != NO_VALUE)
+                s->listed[class] = true;
+        }
+    }
+}
+
+/* With the delimiter among them, the tokens cannot be meant as words. Where there is none, only
+ * the whole list tells. */
+static ctck_status look_for_token_list(ctck_lexicon_file *file, const survey *s) {
+    const ctck_vocabulary *v = file->speller->vocabulary;
+    if (!s->lines || s->mirrored < s->lines || (v->delimiter >= 0 && !s->listed[v->delimiter]))
+        return CTCK_OK;
+    for (int64_t class = 0; class < v->classes; class++) {
+        ctck_text token = text_of_token(v, class);
+        if (s->listed[class] || symbols_of(v, class).begin == symbols_of(v, class).end ||
+            !are_equal(first_field(token), token))
+            continue;
+        if (v->delimiter < 0)
+            return CTCK_OK;
+        return FAIL(CTCK_ERROR_VALUE,
+                    "lexicon maps tokens to themselves, but lacks \"%.*s\": is it another "
+                    "model's? To allow all tokens, give no lexicon, and lm_unit=\"token\"",
+                    SHOWN(token));
+    }
+    file->lists_tokens = true;
+    return CTCK_OK;
+}
+
+static ctck_status look_at_layout(ctck_lexicon_file *file, survey *s) {
+    TRY(take_survey(*file, s));
+    file->turkish = is_turkish_list(s->turkish, s->lines);
+    file->has_probabilities = s->has_weight && s->numbered == s->lines;
+    file->has_affixes = s->slashed > 1 && 4 * s->slashed > s->lines;
+    return look_for_token_list(file, s);
 }
 
 /* In a list of words with counts or numbers, the small ones may be tokens by chance. */
@@ -19,7 +183,7 @@ static ctck_status look_for_spellings(ctck_lexicon_file trial, bool *found) {
     trial.has_spellings = true;
     do {
         TRY(ctck_read_lexicon_line(&trial));
-        if (ends_in_number(&trial))
+        if (is_count(only_field(trial.fields)))
             *(trial.spelled ? &by_numbers : &has_counts) = true;
         else
             *found = trial.spelled;
@@ -29,28 +193,18 @@ static ctck_status look_for_spellings(ctck_lexicon_file trial, bool *found) {
 }
 
 ctck_status ctck_open_lexicon(ctck_lexicon_file *file, ctck_speller *speller, ctck_text text) {
-    if (bytes_of(text) >= 3 && !memcmp(text.begin, "\xef\xbb\xbf", 3))
-        text.begin += 3;
-    *file = (ctck_lexicon_file){.speller = speller, .rest = text};
-    TRY(ctck_start_trie(&file->tokens, speller->context));
-    for (int64_t class = speller->vocabulary->classes - 1; class >= 0; class--) {
-        int32_t node = 0;
-        for (ctck_text token = text_of_token(speller->vocabulary, class); !is_empty(token);)
-            TRY(ctck_descend(&file->tokens, speller->context, &node, ctck_take_character(&token)));
-        if (class != speller->vocabulary->blank)
-            file->tokens.nodes.items[node].value = (int32_t)class;
-    }
+    *file = (ctck_lexicon_file){.speller = speller, .rest = text, .next_line = 1};
+    TRY(ctck_list_tokens(&file->tokens, speller));
+    survey s = {0};
+    ctck_status status = look_at_layout(file, &s);
+    ctck_release(speller->context, s.listed);
+    TRY(status);
     return look_for_spellings(*file, &file->has_spellings);
 }
 
-static int32_t class_of(const ctck_lexicon_file *file, ctck_text token, bool recase) {
-    int32_t node = 0;
-    while (!is_empty(token)) {
-        uint32_t code = ctck_take_character(&token);
-        node = trie_child(&file->tokens, node,
-                          recase ? ctck_in_case_of(file->speller->vocabulary, code) : code);
-    }
-    return trie_value(&file->tokens, node);
+static int32_t class_of(const ctck_lexicon_file *file, ctck_text token, bool alike) {
+    return alike ? ctck_find_like_token(&file->tokens, file->speller, token)
+                 : ctck_find_token(&file->tokens, token);
 }
 
 /* What follows the word is no spelling unless all of it is tokens: it may be a count. */
@@ -106,27 +260,57 @@ ctck_status ctck_refuse_lexicon_line(const ctck_lexicon_file *file) {
                 strays ? "no token of the vocabulary" : "not one word");
 }
 
-static ctck_text take_line(ctck_text *text) {
-    ctck_text line = {text->begin, text->begin};
-    while (line.end < text->end && *line.end != '\n' && *line.end != '\r')
-        line.end++;
-    bool both = text->end - line.end > 1 && !memcmp(line.end, "\r\n", 2);
-    text->begin = line.end + (line.end < text->end) + both;
-    return line;
+bool ctck_has_affix_flags(const ctck_lexicon_file *file) {
+    ctck_text core = ctck_without_outer_punctuation(file->word);
+    const char *slash = memchr(core.begin, '/', bytes_of(core));
+    if (!slash || file->spelled)
+        return false;
+    uint32_t last = 0;
+    for (ctck_text stem = {core.begin, slash}; !is_empty(stem);)
+        last = ctck_take_character(&stem);
+    return file->has_affixes ||
+           (ctck_to_upper(last) != last &&
+            is_made_of((ctck_text){slash + 1, core.end}, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789,"));
+}
+
+/* A phone has fewer letters than this. */
+#define LETTERS_OF_A_WORD 3
+
+static bool is_long(ctck_text field) {
+    int letters = 0;
+    for (uint32_t code; !is_empty(field);) {
+        code = ctck_take_character(&field);
+        letters += ctck_is_han_or_kana(code) ? 2 : code - '0' >= 10 && !ctck_is_mark(code);
+    }
+    return letters >= LETTERS_OF_A_WORD;
+}
+
+ctck_status ctck_count_further_words(ctck_lexicon_file *file, int64_t *count) {
+    bool found = false;
+    *count = 0;
+    for (ctck_text rest = file->fields, field;
+         !file->spelled && !is_empty(field = ctck_take_field(&rest));) {
+        if (is_number(field))
+            continue;
+        ++*count;
+        if (!found && is_long(field) && class_of(file, field, true) == NO_VALUE) {
+            TRY(ctck_symbols_of_word(file->speller, ctck_without_outer_punctuation(field)));
+            found = !file->speller->stuck;
+        }
+    }
+    *count = found ? *count : 0;
+    return CTCK_OK;
 }
 
 ctck_status ctck_read_lexicon_line(ctck_lexicon_file *file) {
-    ctck_text line = file->text = file->word = (ctck_text){file->rest.begin, file->rest.begin};
-    while (is_empty(file->word) && !is_empty(file->rest)) {
-        line = file->text = take_line(&file->rest);
-        file->line++;
-        if (bytes_of(line) > MAX_LINE_BYTES)
-            return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " is past the limit of 1 MiB",
-                        file->line);
-        if (!ctck_is_utf8(line) || memchr(line.begin, 0, bytes_of(line)))
-            return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " is not UTF-8 text",
-                        file->line);
-        file->word = ctck_take_field(&line);
+    TRY(find_entry(file));
+    /* MFA writes up to four probabilities, and only for some words. */
+    for (bool first = true;; first = false) {
+        ctck_text rest = file->fields, field = ctck_take_field(&rest);
+        bool is_weight = (first && file->has_probabilities) ||
+                         (holds(field, '.') && class_of(file, field, false) == NO_VALUE);
+        if (!is_weight || !is_number(field) || is_empty(first_field(rest)))
+            return read_spelling(file, file->fields);
+        file->fields = rest;
     }
-    return read_spelling(file, line);
 }

@@ -12,9 +12,7 @@
 static void start(void *user, void *memory) {
     const ctck_decoder *d = user;
     ctck_decoder_state *state = memory;
-    *state = (ctck_decoder_state){.hot = HOTWORD_START};
-    if (d->weights.lm.model)
-        state->context = ctck_ngram_summary_of(d->weights.lm.model)->start;
+    *state = (ctck_decoder_state){.context = d->weights.lm.start, .hot = HOTWORD_START};
     if (d->index.has_lexicon) {
         parses_of(state)->count = 1;
         parses_of(state)->items[0] = (ctck_parse){.context = state->context};
@@ -91,7 +89,7 @@ static double end(const ctck_decoder *d, const ctck_decoder_state *before, doubl
         bonus += before->cursor.count ? -INFINITY : parse->score;
         state.context = d->index.has_tokens ? state.context : parse->context;
     }
-    if (d->weights.lm.model) {
+    if (d->weights.lm.scores_end) {
         ctck_term term = {ctck_ngram_summary_of(d->weights.lm.model)->end, 0};
         bonus += score_term(&d->weights, &state.context, term, lm);
     }

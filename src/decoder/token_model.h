@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/hulls.h"
+#include "decoder/matching.h"
 
 #define NOT_SEEN UINT32_MAX
 
@@ -11,6 +12,6 @@ typedef struct {
 } ctck_token_model;
 
 /* `tokens` starts zeroed. It is to be freed whatever happens. */
-ctck_status ctck_build_token_model(ctck_token_model *tokens, const ctck_context *context,
-                                   const ctck_vocabulary *vocabulary, const ctck_lm *lm);
+ctck_status ctck_build_token_model(ctck_token_model *tokens, const ctck_speller *speller,
+                                   const ctck_lm *lm, bool nemo);
 void ctck_free_token_model(ctck_token_model *tokens, const ctck_context *context);

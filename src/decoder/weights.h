@@ -5,19 +5,24 @@
 #include "lm/ngram.h"
 
 #define NATS_PER_LOG10 2.302585092994045684
-#define LEAST_UNKNOWN_LOG10 (-7.0)
 #define MAX_WEIGHT 1e6
 
 /* A language model, as a decoder reads it. */
 typedef struct {
     const ctck_ngram_model *model; /* Or null. */
     uint32_t unknown;
+    bool per_word;        /* An unknown word pays the penalty once, and not for each character. */
+    bool scores_end;      /* Of the sentence. */
+    bool checked;         /* One that seems not to fit the vocabulary is refused. */
+    double least_unknown; /* The floor of <unk>'s log10 probability. */
+    ctck_ngram_state start;
 } ctck_lm;
 
 /* All 0 without a model. */
 typedef struct {
     ctck_lm lm;
     double lm_weight, word_bonus, unknown_penalty;
+    double letter_penalty; /* For each further character of a word that is already unknown. */
     /* Upper bounds on weighted scores in any context, without the word bonus: of any word and of an
      * unknown one, both without the penalty, of a lexicon's entry, and of a token. */
     double most_word, most_unknown, most_entry, most_token;
@@ -26,16 +31,19 @@ typedef struct {
 /* A word or a token as the model sees it. */
 typedef struct {
     uint32_t word;
-    int32_t characters;
+    int32_t penalties; /* How many times it pays the unknown penalty. */
 } ctck_term;
 
 static inline double in_nats(const ctck_lm *lm, uint32_t word, double log10) {
-    return NATS_PER_LOG10 * (word == lm->unknown ? larger(log10, LEAST_UNKNOWN_LOG10) : log10);
+    return NATS_PER_LOG10 * (word == lm->unknown ? larger(log10, lm->least_unknown) : log10);
 }
 
-/* How many times the term pays the unknown penalty. */
-static inline int32_t penalties_for(const ctck_lm *lm, ctck_term term) {
-    return term.word == lm->unknown ? term.characters : 0;
+static inline ctck_term unknown_term(const ctck_lm *lm, int32_t characters) {
+    return (ctck_term){lm->unknown, lm->per_word ? characters > 0 : characters};
+}
+
+static inline ctck_term term_for(const ctck_lm *lm, uint32_t word, int32_t characters) {
+    return word == lm->unknown ? unknown_term(lm, characters) : (ctck_term){word, 0};
 }
 
 static inline double weigh(const ctck_weights *w, double nats, int32_t penalties) {
@@ -49,7 +57,7 @@ static inline double score_term(const ctck_weights *w, ctck_ngram_state *context
     double log10 = ctck_ngram_step(w->lm.model, *context, term.word, context);
     double nats = in_nats(&w->lm, term.word, log10);
     *lm += nats;
-    return weigh(w, nats, penalties_for(&w->lm, term));
+    return weigh(w, nats, term.penalties);
 }
 
 /* In nats: a word's score without a context, and the most that it can get in any. */

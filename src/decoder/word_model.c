@@ -1,9 +1,59 @@
 #include "decoder/word_model.h"
 
-static bool has_one_case(const ctck_ngram_model *model) {
+#include <string.h>
+
+#include "base/context.h"
+
+typedef struct {
+    ctck_text text;
+    uint32_t word;
+} entry;
+
+typedef struct {
+    ctck_word_model *words;
+    ctck_speller *speller;
+    const ctck_lm *lm;
+    bool whole;
+    LIST_OF(entry) entries;
+    ctck_trie listed; /* The unigrams, if the entries are the model's own and there are any. */
+    ctck_text_buffer buffer;
+    int64_t known; /* Of the entries, those in the trie that pay no penalty. */
+} builder;
+
+/* A model's words may hold any other white space than ASCII's. */
+static ctck_text take_unigram(ctck_text *text) {
+    while (!is_empty(*text) && strchr(" \t\r\n", *text->begin))
+        text->begin++;
+    const char *begin = text->begin;
+    while (!is_empty(*text) && !strchr(" \t\r\n", *text->begin))
+        text->begin++;
+    return (ctck_text){begin, text->begin};
+}
+
+static ctck_status list_own_words(builder *b) {
+    for (uint32_t word = 0; word < ctck_ngram_summary_of(b->lm->model)->words; word++)
+        if (is_ordinary_word(b->lm->model, word))
+            TRY_APPEND(b->speller->context, b->entries,
+                       (entry){text_of_word(b->lm->model, word), word});
+    return CTCK_OK;
+}
+
+static ctck_status list_unigrams(builder *b, ctck_text unigrams) {
+    for (entry e; !is_empty(e.text = take_unigram(&unigrams));) {
+        TRY(ctck_poll(b->speller->context));
+        TRY(ctck_find_word(b->speller, b->lm, &b->buffer, e.text, &e.word));
+        if (is_ordinary_word(b->lm->model, e.word))
+            TRY_APPEND(b->speller->context, b->entries, e);
+    }
+    return CTCK_OK;
+}
+
+static void judge_cases(builder *b) {
     bool has_upper = false, has_lower = false;
-    for (uint32_t word = 0; word < ctck_ngram_summary_of(model)->words; word++) {
-        ctck_text text = text_of_word(model, word);
+    int64_t turkish = 0;
+    for (int64_t i = 0; i < b->entries.count; i++) {
+        ctck_text text = b->entries.items[i].text;
+        turkish += ctck_is_turkish(text);
         /* Beside <unk> and <s>, some models list the likes of <NOISE>. */
         while (!is_empty(text) && text.end[-1] != '>' && text.end[-1] != ']') {
             uint32_t code = ctck_take_character(&text);
@@ -11,35 +61,78 @@ static bool has_one_case(const ctck_ngram_model *model) {
             has_lower |= ctck_to_upper(code) != code;
         }
     }
-    return !has_upper || !has_lower;
+    b->words->ignores_case = !has_upper || !has_lower;
+    b->speller->turkish = is_turkish_list(turkish, b->entries.count);
+    b->words->turkish = b->speller->turkish &&
+                        ctck_holds(&b->speller->vocabulary->alphabet,
+                                   ctck_in_case_of(b->speller->vocabulary, DOTTED_CAPITAL_I));
 }
 
-/* Of entries that differ only in a case that the vocabulary lacks, the likeliest is chosen. */
-static ctck_status insert(ctck_word_model *words, const ctck_speller *speller,
-                          const ctck_ngram_model *model, uint32_t word) {
-    int32_t node = 0;
-    for (ctck_text text = text_of_word(model, word); !is_empty(text);) {
-        uint32_t code = ctck_in_case_of(speller->vocabulary, ctck_take_character(&text));
-        TRY(ctck_descend(&words->trie, speller->context, &node,
-                         words->ignores_case ? ctck_to_lower(code) : code));
-    }
-    int32_t *value = &words->trie.nodes.items[node].value;
-    if (*value == NO_VALUE || ctck_ngram_word_at(model, word).unigram >
-                                  ctck_ngram_word_at(model, (uint32_t)*value).unigram)
-        *value = (int32_t)word;
+static ctck_status descend(builder *b, ctck_trie *trie, ctck_text text, bool other_forms,
+                           int32_t *node) {
+    ctck_form_reader reader = reader_for(b->speller, text, other_forms);
+    *node = 0;
+    for (uint32_t code; ctck_take_written(&reader, &code);)
+        TRY(ctck_descend(trie, b->speller->context, node, key_in_word(b->words, code)));
     return CTCK_OK;
 }
 
-static ctck_status add_entry(ctck_word_model *words, ctck_speller *speller,
-                             const ctck_ngram_model *model, uint32_t word, bool whole) {
-    ctck_text text = text_of_word(model, word);
-    TRY(ctck_symbols_of_word(speller, text));
+static ctck_status mark_listed(builder *b, ctck_text unigrams) {
+    TRY(ctck_start_trie(&b->listed, b->speller->context));
+    for (ctck_text text; !is_empty(text = take_unigram(&unigrams));) {
+        TRY(ctck_poll(b->speller->context));
+        for (int other = 0; other <= b->speller->vocabulary->has_other_forms; other++) {
+            int32_t node;
+            TRY(descend(b, &b->listed, text, other, &node));
+            b->listed.nodes.items[node].value = 0;
+        }
+    }
+    return CTCK_OK;
+}
+
+static bool is_listed(const builder *b, ctck_text text, bool other_forms) {
+    if (!b->listed.nodes.count)
+        return true;
+    ctck_form_reader reader = reader_for(b->speller, text, other_forms);
+    int32_t node = 0;
+    for (uint32_t code; ctck_take_written(&reader, &code);)
+        node = trie_child(&b->listed, node, key_in_word(b->words, code));
+    return trie_value(&b->listed, node) != NO_VALUE;
+}
+
+/* Of entries that differ only in a case or a form that the vocabulary lacks, the likeliest is
+ * chosen. An entry's other form gives way to any that came before. */
+static ctck_status insert(builder *b, entry e, bool other_forms) {
+    ctck_word_model *words = b->words;
+    bool listed = is_listed(b, e.text, false) || is_listed(b, e.text, true);
+    if (!listed && !b->lm->per_word)
+        return CTCK_OK;
+    int32_t node;
+    TRY(descend(b, &words->trie, e.text, other_forms, &node));
+    while (b->listed.nodes.count && b->lm->per_word &&
+           words->unlisted.count < words->trie.nodes.count)
+        TRY_APPEND(b->speller->context, words->unlisted, ONLY_UNLISTED_BELOW);
+    b->known += listed;
+    int32_t *value = &words->trie.nodes.items[node].value;
+    if (*value != NO_VALUE &&
+        (other_forms || unigram_of(b->lm, e.word) <= unigram_of(b->lm, (uint32_t)*value)))
+        return CTCK_OK;
+    *value = (int32_t)e.word;
+    if (words->unlisted.items)
+        words->unlisted.items[node] = listed ? 0 : UNLISTED | ONLY_UNLISTED_BELOW;
+    return CTCK_OK;
+}
+
+static ctck_status add_entry(builder *b, entry e, bool other_forms) {
+    ctck_speller *speller = b->speller;
+    TRY(ctck_symbols_of_word(speller, e.text));
     int64_t begun = 0;
     for (int64_t i = 0; i < speller->symbols.count; i++)
         begun += (speller->symbols.items[i].symbol & BEGINS) != 0;
-    ctck_count_entry(&words->coverage, model, word, begun == 1);
-    bool bare = bytes_of(ctck_without_outer_punctuation(text)) == bytes_of(text);
-    return bare && (whole || begun == 1) ? insert(words, speller, model, word) : CTCK_OK;
+    if (!other_forms)
+        ctck_count_entry(&b->words->coverage, b->lm->model, e.word, begun == 1);
+    bool bare = bytes_of(ctck_without_outer_punctuation(e.text)) == bytes_of(e.text);
+    return bare && (b->whole || begun == 1) ? insert(b, e, other_forms) : CTCK_OK;
 }
 
 static ctck_status find_look_aheads(ctck_word_model *words, const ctck_context *context,
@@ -57,26 +150,49 @@ static ctck_status find_look_aheads(ctck_word_model *words, const ctck_context *
             words->ceiling = larger(words->ceiling, ceiling_of(lm, word));
         }
         best[nodes[node].parent] = (float)larger(best[nodes[node].parent], best[node]);
+        if (words->unlisted.items && !has_flag(words, (int32_t)node, ONLY_UNLISTED_BELOW))
+            words->unlisted.items[nodes[node].parent] &= UNLISTED;
     }
     best[0] = 0;
+    if (words->unlisted.items)
+        words->unlisted.items[0] = 0;
     return CTCK_OK;
 }
 
+static ctck_status build(builder *b, const ctck_text *unigrams) {
+    const ctck_vocabulary *vocabulary = b->speller->vocabulary;
+    bool has_list = ctck_ngram_summary_of(b->lm->model)->has_word_list;
+    if (b->lm->checked)
+        TRY(ctck_check_has_words(b->lm->model, vocabulary));
+    TRY(has_list ? list_own_words(b) : list_unigrams(b, *unigrams));
+    judge_cases(b);
+    if (has_list && unigrams)
+        TRY(mark_listed(b, *unigrams));
+    TRY(ctck_start_trie(&b->words->trie, b->speller->context));
+    for (int other = 0; other <= vocabulary->has_other_forms; other++)
+        for (int64_t i = 0; i < b->entries.count; i++)
+            TRY(add_entry(b, b->entries.items[i], other));
+    if (unigrams && !b->known && b->lm->checked)
+        return FAIL(CTCK_ERROR_VALUE, "unigrams has no word that lm knows and the vocabulary can "
+                                      "spell" UNLESS_UNCHECKED);
+    return find_look_aheads(b->words, b->speller->context, b->lm);
+}
+
 ctck_status ctck_build_word_model(ctck_word_model *words, ctck_speller *speller, const ctck_lm *lm,
-                                  bool whole) {
-    const ctck_ngram_model *model = lm->model;
-    TRY(ctck_check_has_words(model, speller->vocabulary));
-    TRY(ctck_start_trie(&words->trie, speller->context));
-    words->ignores_case = has_one_case(model);
-    for (uint32_t word = 0; word < ctck_ngram_summary_of(model)->words; word++)
-        if (is_ordinary_word(model, word))
-            TRY(add_entry(words, speller, model, word, whole));
-    return find_look_aheads(words, speller->context, lm);
+                                  const ctck_text *unigrams, bool whole) {
+    builder b = {words, speller, lm, .whole = whole};
+    ctck_status status = build(&b, unigrams);
+    speller->turkish = false;
+    ctck_release(speller->context, b.entries.items);
+    ctck_free_trie(&b.listed, speller->context);
+    ctck_release(speller->context, b.buffer.items);
+    return status;
 }
 
 void ctck_free_word_model(ctck_word_model *words, const ctck_context *context) {
     ctck_free_trie(&words->trie, context);
     ctck_release(context, words->unigrams.items);
+    ctck_release(context, words->unlisted.items);
     *words = (ctck_word_model){0};
 }
 
@@ -86,7 +202,8 @@ double ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights
     double bound = 0, penalty = weights->unknown_penalty;
     if (state->word > 0) {
         /* It stays in the trie, which never gains, or becomes unknown, or ends. */
-        double most = weights->most_unknown + penalty * state->characters;
+        double most = weights->most_unknown +
+                      penalty * unknown_term(&weights->lm, state->characters).penalties;
         int32_t word = trie_value(&words->trie, state->word);
         if (can_end && limits->ends_within) {
             most = weights->most_word + gain(penalty) * state->characters;

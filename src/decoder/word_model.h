@@ -6,14 +6,19 @@
 #pragma once
 
 #include "decoder/coverage.h"
-#include "text/speller.h"
+#include "decoder/matching.h"
+
+/* Where unknown words keep the model's own score, those that the unigrams lack stay in the trie. */
+enum { UNLISTED = 1, ONLY_UNLISTED_BELOW = 2 };
 
 typedef struct {
     ctck_trie trie; /* From characters to the model's word. */
     /* By node: the log10 unigram of the likeliest word that starts that way, and 0 at the root. */
     LIST_OF(float) unigrams;
-    bool ignores_case; /* As the model has only one. */
-    double ceiling;    /* In nats: no less than any word's score, an unknown one's too. */
+    LIST_OF(uint8_t) unlisted; /* By node, of the flags above. Null if there are none. */
+    bool ignores_case;         /* As the model has only one. */
+    bool turkish;
+    double ceiling; /* In nats: no less than any word's score, an unknown one's too. */
     ctck_coverage coverage;
 } ctck_word_model;
 
@@ -24,28 +29,39 @@ typedef struct {
 } ctck_word_state;
 
 /* `words` starts zeroed, and is to be freed whatever happens. With `whole`, it also takes the
- * entries that the vocabulary cannot spell as one word, which only a lexicon can reach. */
+ * entries that the vocabulary cannot spell as one word, which only a lexicon can reach. `unigrams`
+ * may be null. */
 ctck_status ctck_build_word_model(ctck_word_model *words, ctck_speller *speller, const ctck_lm *lm,
-                                  bool whole);
+                                  const ctck_text *unigrams, bool whole);
 void ctck_free_word_model(ctck_word_model *words, const ctck_context *context);
 
+static inline uint32_t key_in_word(const ctck_word_model *words, uint32_t code) {
+    if (!words->ignores_case || code - 'a' < 26)
+        return code;
+    return code - 'A' < 26 && !words->turkish ? code + 32 : ctck_fold_case(code, words->turkish);
+}
+
 static inline int32_t next_in_word(const ctck_word_model *words, int32_t node, ctck_symbol symbol) {
-    uint32_t code = symbol & CODE;
-    if (words->ignores_case && code - 'a' >= 26)
-        code = code - 'A' < 26 ? code + 32 : ctck_to_lower(code);
-    return trie_child(&words->trie, node, code);
+    return trie_child(&words->trie, node, key_in_word(words, symbol & CODE));
+}
+
+static inline bool has_flag(const ctck_word_model *words, int32_t node, uint8_t flag) {
+    return words->unlisted.items && words->unlisted.items[node] & flag;
 }
 
 static inline ctck_term term_at(const ctck_word_model *words, const ctck_lm *lm, int32_t node,
                                 int32_t characters) {
     int32_t word = trie_value(&words->trie, node);
-    return (ctck_term){word == NO_VALUE ? lm->unknown : (uint32_t)word, characters};
+    return word == NO_VALUE ? unknown_term(lm, characters)
+                            : (ctck_term){(uint32_t)word, has_flag(words, node, UNLISTED)};
 }
 
 /* What has been charged for a word that has come as far as this node. */
 static inline float word_look_ahead(const ctck_word_model *words, const ctck_weights *weights,
                                     int32_t node) {
-    return (float)(weights->lm_weight * (NATS_PER_LOG10 * words->unigrams.items[node]));
+    double penalty =
+        has_flag(words, node, ONLY_UNLISTED_BELOW) ? -gain(-weights->unknown_penalty) : 0;
+    return (float)(weights->lm_weight * (NATS_PER_LOG10 * words->unigrams.items[node]) + penalty);
 }
 
 /* The bonus for one symbol, without the word bonus. */
@@ -68,11 +84,10 @@ static inline double step_word(const ctck_word_model *words, const ctck_weights 
     int32_t added = state->punctuation + 1, node = next_in_word(words, state->node, symbol);
     *state = (ctck_word_state){node, node, state->characters + added, 0};
     if (before == NO_NODE)
-        return weights->unknown_penalty * added;
-    double now =
-        node == NO_NODE
-            ? score_term(weights, context, (ctck_term){weights->lm.unknown, state->characters}, lm)
-            : word_look_ahead(words, weights, node);
+        return weights->letter_penalty * added;
+    double now = node == NO_NODE ? score_term(weights, context,
+                                              unknown_term(&weights->lm, state->characters), lm)
+                                 : word_look_ahead(words, weights, node);
     return now - word_look_ahead(words, weights, before);
 }
 

@@ -87,17 +87,20 @@ static void set_up(setting *s, const language *l, int parts) {
     s->lm_weight = RANDOM_OF(0, 0.5, 2);
     s->word_bonus = RANDOM_OF(-2, 0, 3);
     s->unknown_penalty = RANDOM_OF(-1, 0, 0.7);
-    s->options =
-        (ctck_decoder_options){.size = sizeof s->options,
-                               .lm = s->model,
-                               .lm_unit = parts & TOKEN_MODEL ? CTCK_LM_TOKEN : CTCK_LM_WORD,
-                               .lm_weight = &s->lm_weight,
-                               .word_bonus = &s->word_bonus,
-                               .unknown_penalty = &s->unknown_penalty,
-                               .lexicon = parts & LEXICON ? l->lexicon : NULL,
-                               .hotwords = l->hotwords,
-                               .hotword_count = parts & HOTWORDS ? count_of(l->hotwords, 4) : 0,
-                               .hotword_weights = s->weights};
+    s->options = (ctck_decoder_options){
+        .size = sizeof s->options,
+        .lm = s->model,
+        .lm_unit = parts & TOKEN_MODEL ? CTCK_LM_TOKEN : CTCK_LM_WORD,
+        .lm_weight = &s->lm_weight,
+        .word_bonus = &s->word_bonus,
+        .unknown_penalty = &s->unknown_penalty,
+        .lexicon = parts & LEXICON ? l->lexicon : NULL,
+        .hotwords = l->hotwords,
+        .hotword_count = parts & HOTWORDS ? count_of(l->hotwords, 4) : 0,
+        .hotword_weights = s->weights,
+        .unigrams = parts & WORD_MODEL && random_below(2) ? l->words[random_below(3)] : NULL,
+        .unknown_unit = !random_below(3),
+        .no_sentence_boundaries = !random_below(4)};
 }
 
 static void tear_down(setting *s) {

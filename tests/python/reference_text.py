@@ -69,14 +69,18 @@ def is_made_of(text, lexicon):
     return splits(cores_of(text))
 
 
-def lm_terms(model, units):
-    """The natural log of a sentence, and the characters of its unknown units."""
-    sentence = ["<s>", *units, "</s>"]
+def lm_terms(model, units, unigrams=None, unknown_unit="character", sentence_boundaries=True):
+    """The natural log of a sentence, and the number of unknown penalties that it pays."""
+    unknown = [u for u in units if u not in model or (unigrams and u not in unigrams)]
+    once = unknown_unit == "word"
+    seen = [u if once or u not in unknown else "<unk>" for u in units]
+    sentence = ["<s>", *seen, "</s>"] if sentence_boundaries else seen
     total = 0.0
-    for i, unit in enumerate(sentence[1:], 1):
-        score = model.word_score(sentence[:i], unit)
-        total += score if unit in model else max(score, -7)
-    return total * math.log(10), sum(len(u.strip("▁")) for u in units if u not in model)
+    for i in range(sentence_boundaries, len(sentence)):
+        score = model.word_score(sentence[:i], sentence[i])
+        total += score if once or sentence[i] in model else max(score, -7)
+    sizes = [len(u.strip("▁")) for u in unknown]
+    return total * math.log(10), sum(map(bool, sizes) if once else sizes)
 
 
 def hotword_weights(text, hotwords):

@@ -35,6 +35,9 @@ CASES = {
     ),
 }
 
+# A word or a token model, a lexicon, hotwords; unigrams, one penalty a word, no sentence boundaries.
+PARTS = ["w", "t", "l", "h", "wl", "wh", "tl", "lh", "wlh", "tlh", "wu", "wuo", "wluon", "ton"]
+
 
 @functools.cache
 def emission(classes, seed):
@@ -44,7 +47,7 @@ def emission(classes, seed):
 
 @pytest.mark.filterwarnings("ignore:class .* wins")
 @pytest.mark.parametrize("seed", range(2))
-@pytest.mark.parametrize("parts", ["w", "t", "l", "h", "wl", "wh", "tl", "lh", "wlh", "tlh"])
+@pytest.mark.parametrize("parts", PARTS)
 @pytest.mark.parametrize("case", CASES)
 def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
     tokens, words, lexicon, phrases = CASES[case]
@@ -57,6 +60,11 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
     weight, bonus, penalty = rng.uniform(0, 1.5), rng.uniform(-2, 3), rng.uniform(-2, 0.5)
     hotwords = {phrase: rng.uniform(-2, 6) for phrase in phrases if "h" in parts}
     has_model = "w" in parts or "t" in parts
+    reading = {
+        "unigrams": words[::2] if "u" in parts else None,
+        "unknown_unit": "word" if "o" in parts else "character",
+        "sentence_boundaries": "n" not in parts,
+    }
     p, acoustic = emission(len(vocabulary), seed)
 
     expected = {}
@@ -66,7 +74,9 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
             continue
         if has_model:
             seen = [units[label] for label in labels if units[label] != "<unk>"]
-            lm, unknown = plain.lm_terms(model, seen if "t" in parts else plain.cores_of(text))
+            lm, unknown = plain.lm_terms(
+                model, seen if "t" in parts else plain.cores_of(text), **reading
+            )
             score += weight * lm + bonus * len(plain.words_of(text)) + penalty * unknown
         expected[labels] = text, score + plain.hotword_weights(text, hotwords), lm
 
@@ -82,6 +92,7 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
         beam_width=4096,
         beam_threshold=np.inf,
         kind="probs",
+        **reading,
     ).decode_beams(p, 4096)
     assert {tuple(t.labels.tolist()) for t in found} == set(expected)
     assert abs(found[0].score - max(score for _, score, _ in expected.values())) < 1e-5

@@ -37,6 +37,9 @@ def test_a_changed_decoder_equals_one_that_is_built_afresh(tmp_path):
         "beam_threshold": [0, 9],
         "kind": ["logits", "log_probs"],
         "merge_repeats": [False, True],
+        "unigrams": [None, ["a", "bab"]],
+        "unknown_unit": ["character", "word"],
+        "sentence_boundaries": [False, True],
     }
     arguments, decoder = {}, Decoder(LETTERS)
     for _ in range(150):

@@ -6,6 +6,7 @@ import os
 import tokenize
 import warnings
 from collections.abc import Iterator, Sequence
+from inspect import signature
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,8 +23,10 @@ from .._text.batches import unpadded_length
 from .._text.decoder import Decoder
 from .._text.files import read_lines
 from .._text.formats import Format, format_transcript
+from .._text.pretrained_lm import with_folders_lm
 from .._text.transcript import Transcript
 from .._text.vocabulary import Vocabulary
+from .._text.word_files import read_hotwords
 
 _ITEMS_PER_THREAD = 8
 
@@ -74,12 +77,24 @@ def _text(file: str) -> str:
 
 def _vocabulary(options: dict[str, Any]) -> Vocabulary:
     """Take the vocabulary's options out of the others."""
+    names = ("blank", "word_delimiter", "separator", "byte_level", "language")
     return Vocabulary.load(
         options.pop("vocab"),
         format=options.pop("vocab_format", None),
-        blank=options.pop("blank", None),
-        word_delimiter=options.pop("word_delimiter", None),
+        **{name: options.pop(name, None) for name in names},
     )
+
+
+def _decoder(options: dict[str, Any], hotwords_file: str | None) -> Decoder:
+    if hotwords_file is not None:
+        usual = options.get(
+            "hotword_weight", signature(Decoder).parameters["hotword_weight"].default
+        )
+        phrases = dict.fromkeys(options.get("hotwords", [])) | read_hotwords(hotwords_file)
+        options["hotwords"] = {it: usual if own is None else own for it, own in phrases.items()}
+    folder = Path(options["vocab"])
+    vocabulary = _vocabulary(options)
+    return Decoder(vocabulary, **with_folders_lm(folder, options))
 
 
 def _decoded(
@@ -134,11 +149,7 @@ def decode(
         raise ValueError("--top-paths needs the format text or json")
     if format in ("srt", "vtt", "textgrid"):
         _only_item(files, f"--format {format}")
-    if hotwords_file is not None:
-        phrases = filter(None, map(str.strip, read_lines(hotwords_file)))
-        options["hotwords"] = [*options.get("hotwords", []), *phrases]
-    vocabulary = _vocabulary(options)
-    decoder = Decoder(vocabulary, **options)
+    decoder = _decoder(options, hotwords_file)
     for group in _groups(files, min(threads * _ITEMS_PER_THREAD, 128)):
         for item, found in _decoded(decoder, group, top_paths, threads):
             yield format_transcript(

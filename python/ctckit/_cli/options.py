@@ -4,13 +4,15 @@ import argparse
 import inspect
 import re
 from collections.abc import Callable, Iterator
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 from .. import _core
 from .._interop.arguments import KINDS
 from .._interop.types import FLOAT_NAMES
 from .._text.decoder import Decoder
+from .._text.decoder_arguments import LmUnit, UnknownUnit
 from .._text.formats import check_frame_seconds
+from .._text.vocabulary import BYTE_LEVELS
 from .._text.vocabulary_files import FORMATS
 from . import commands
 
@@ -54,10 +56,13 @@ def _utf8(text: str) -> str:
 
 def _add_input(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--vocab", required=True, metavar="FILE", help="the model's tokens")
+    add("--vocab", required=True, metavar="PATH", help="the tokens' file, or the model's folder")
     add("--vocab-format", choices=FORMATS, help="default: told from the content")
     add("--blank", type=_blank, metavar="N", help="the blank's class, or prepend or append")
     add("--word-delimiter", type=_utf8, metavar="TOKEN", help="what parts words; '' for nothing")
+    add("--language", type=_utf8, metavar="NAME", help="for a file with several vocabularies")
+    add("--separator", type=_utf8, metavar="TEXT", help="written between tokens, as for phones")
+    add("--byte-level", choices=BYTE_LEVELS, help="the tokens stand for bytes, by this table")
     add("--kind", choices=KINDS, help="what the scores are (default: logits)")
     add("--threads", type=int, metavar="N", help="default: as in `ctckit info`")
 
@@ -81,16 +86,30 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
     add("--lm", metavar="FILE", help="an n-gram model: ARPA, a KenLM binary or a .scorer")
-    add("--lm-unit", choices=("word", "token"), help="what the model is over (default: word)")
+    add("--no-lm", dest="lm", action="store_const", const=None, help="not the folder's own either")
+    add("--lm-unit", choices=get_args(LmUnit), help="what the model is over (default: word)")
+    add("--no-check-lm", dest="check_lm", action="store_false", help="take one that seems unfit")
+    add("--unigrams", metavar="FILE", help="only these words count as known to the model")
+    add(
+        "--unknown-unit",
+        choices=get_args(UnknownUnit),
+        help="what pays the unknown penalty (default: character)",
+    )
+    add(
+        "--no-sentence-boundaries",
+        dest="sentence_boundaries",
+        action="store_false",
+        help="show the model neither <s> nor </s>",
+    )
     add("--lexicon", metavar="FILE", help="allow only the words that start its lines")
     add("--hotwords", nargs="+", action="extend", type=_utf8, metavar="PHRASE", help="favour these")
-    add("--hotwords-file", metavar="FILE", help="favour these phrases, one a line")
+    add("--hotwords-file", metavar="FILE", help="a phrase a line, which may end in ' :WEIGHT'")
     add("--top-paths", type=int, metavar="N", help="print up to N lines for each item, best first")
     defaults = inspect.signature(Decoder).parameters
     for name, kind, meaning in (
         ("lm_weight", float, "multiplies the model's score"),
         ("word_bonus", float, "added for each word, with a model"),
-        ("unknown_penalty", float, "added for each character of a word that the model lacks"),
+        ("unknown_penalty", float, "added for each unit of a word that the model lacks"),
         ("hotword_weight", float, "added for each whole hotword"),
         ("beam_width", int, "the hypotheses to keep"),
         ("beam_threshold", float, "drop what is this many nats behind the best"),

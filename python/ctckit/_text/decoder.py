@@ -1,7 +1,7 @@
 """From scores to words."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Generic, Never, NoReturn, Self, TypeVar, cast, overload
 
 import numpy as np
@@ -14,13 +14,27 @@ from .._interop.record import check_version
 from .._ops.search import BeamStream, Hypothesis, _search
 from .._pickles import Public
 from .batches import batches_of, lengths_of, numbered_as
-from .decoder_arguments import Arguments, LmUnit, checked, create, derive, search_of, shown
+from .decoder_arguments import (
+    Arguments,
+    Hotwords,
+    LmUnit,
+    UnknownUnit,
+    checked,
+    create,
+    derive,
+    report_skipped_entries,
+    search_of,
+    shown,
+)
 from .files import FilePath
 from .ngram import NgramModel
+from .pretrained import model_folder
+from .pretrained_lm import LM_FOLDER, with_folders_lm
 from .transcript import Transcript, transcript_from
 from .vocabulary import Vocabulary
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
+"""Version 1 lacks the arguments from `unigrams` on."""
 _FRAMES_TO_JUDGE_THE_BLANK = 100
 _T = TypeVar("_T")
 
@@ -32,7 +46,9 @@ class _Argument(Generic[_T]):
         self._name = name
 
     def __get__(self, decoder: "Decoder | None", owner: type | None = None) -> _T:
-        return cast(_T, self if decoder is None else shown(decoder._arguments, self._name))
+        return cast(
+            _T, self if decoder is None else shown(decoder._arguments, self._name, decoder._handle)
+        )
 
     def __set__(self, decoder: "Decoder", value: Never) -> None:
         raise AttributeError(f"a Decoder never changes: use replace({self._name}=...)")
@@ -50,13 +66,20 @@ class Decoder(Public):
     Args:
         vocabulary: The model's `Vocabulary`.
         lm: An `NgramModel`, or the path of its file.
-        lm_unit: "word", or "token" for a model over characters, pieces or phones.
+        lm_unit: "word"; "token" for a model over characters, pieces or phones; or "nemo" for one
+            over pieces that writes class i as the character i + 100.
         lm_weight, word_bonus, unknown_penalty: As above. Each is at most 1e6 in size.
         lexicon: The only words allowed, or a file whose lines each start with one. Tokens after a
-            word spell it.
-        hotwords: Phrases that earn `hotword_weight` for each whole match, or a dict of phrase to
-            weight.
+            word spell it. Entries that cannot be used are skipped, with a warning.
+        hotwords: Phrases that earn `hotword_weight` for each whole match, a dict of phrase to
+            weight, or a file of a phrase a line, which may end in a weight such as ` :3.5`.
         beam_width, beam_threshold, kind, merge_repeats: As in `beam_search`.
+        unigrams: The only words that count as known to the model, or a file of them. A KenLM binary
+            without its word list needs them or a lexicon.
+        check_lm: False takes a model that seems not to fit the vocabulary.
+        unknown_unit: "word" charges an unknown word as pyctcdecode does: `unknown_penalty` once,
+            and the model's own score, even where that is below log10 -7.
+        sentence_boundaries: False shows the model neither `<s>` nor `</s>`.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
@@ -78,6 +101,10 @@ class Decoder(Public):
     beam_threshold = _Argument[float]()
     kind = _Argument[Kind]()
     merge_repeats = _Argument[bool]()
+    unigrams = _Argument[str | list[str] | None]()
+    check_lm = _Argument[bool]()
+    unknown_unit = _Argument[UnknownUnit]()
+    sentence_boundaries = _Argument[bool]()
 
     def __init__(
         self,
@@ -89,15 +116,41 @@ class Decoder(Public):
         word_bonus: float = 1.0,
         unknown_penalty: float = -0.75,
         lexicon: FilePath | Iterable[str] | None = None,
-        hotwords: Iterable[str] | Mapping[str, float] | None = None,
+        hotwords: Hotwords | None = None,
         hotword_weight: float = 10.0,
         beam_width: int = 100,
         beam_threshold: float = 12.0,
         kind: Kind = "logits",
         merge_repeats: bool = True,
+        unigrams: FilePath | Iterable[str] | None = None,
+        check_lm: bool = True,
+        unknown_unit: UnknownUnit = "character",
+        sentence_boundaries: bool = True,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._build(checked(given))
+        report_skipped_entries(self._arguments, self._handle)
+
+    @classmethod
+    def from_pretrained(
+        cls, name_or_folder: FilePath, *, language: str | None = None, **arguments: Any
+    ) -> Self:
+        """Make the decoder of a Hugging Face model, with its `language_model/` if it has one.
+
+        That folder's weights are converted, so that they mean what they do in pyctcdecode.
+
+        Args:
+            name_or_folder, language: As in `Vocabulary.from_pretrained`.
+            arguments: Any of `Decoder`'s, which override the folder's. With `lm`, even None, the
+                folder's model, unigrams and weights are all left out.
+
+        Raises:
+            ValueError: If the files cannot be understood. Otherwise it raises what
+                `Vocabulary.from_pretrained` and `Decoder` do.
+        """
+        folder = model_folder(name_or_folder, () if "lm" in arguments else [f"{LM_FOLDER}/*"])
+        vocabulary = Vocabulary.from_pretrained(folder, language=language)
+        return cls(vocabulary, **with_folders_lm(folder, arguments))
 
     def _build(self, arguments: Arguments, base: "Decoder | None" = None) -> None:
         self._arguments = arguments  # They also keep the vocabulary and the model alive for C.
@@ -125,6 +178,8 @@ class Decoder(Public):
         made = type(self).__new__(type(self))
         vars(made).update(vars(self))
         made._build(self._arguments | checked(changes), self)
+        if "lexicon" in changes:
+            report_skipped_entries(made._arguments, made._handle)
         return made
 
     def decode(self, scores: Any) -> Transcript:

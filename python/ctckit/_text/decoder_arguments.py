@@ -2,6 +2,8 @@
 
 import inspect
 import os
+import re
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, get_args
 
@@ -14,36 +16,52 @@ from .._ops.search import search_options
 from .files import FilePath, read_lines
 from .ngram import NgramModel
 from .vocabulary import Vocabulary, strings
+from .word_files import read_hotwords, read_unigrams
 
 Arguments = dict[str, Any]
 """By name, and with files read: `lm` is a model, and `lexicon` a text, which came from the file at
-`lexicon_path` if that is set. `hotwords` maps a phrase to its own weight or to None."""
+`lexicon_path` if that is set. So is `unigrams`. `hotwords` maps a phrase to its weight or None."""
 
-LmUnit = Literal["word", "token"]
-"""In the order of `ctck_lm_unit`."""
+LmUnit = Literal["word", "token", "nemo"]
+Hotwords = FilePath | Iterable[str] | Mapping[str, float]
+UnknownUnit = Literal["character", "word"]
+_CHOICES = {"lm_unit": get_args(LmUnit), "unknown_unit": get_args(UnknownUnit)}
+"""In the order of C's enumerations."""
 
 _WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty")
 _HOTWORDS = ("hotwords", "hotword_weight")
-_INDEX = ("lm", "lm_unit", "lexicon")
+_WORD_LISTS = ("lexicon", "unigrams")
+_INDEX = ("lm", *_CHOICES, *_WORD_LISTS, "check_lm", "sentence_boundaries")
 """A change in one of these builds the decoder afresh."""
 _SEARCH = frozenset(inspect.signature(search_options).parameters)
 
 
 def _text_of_words(words: FilePath | Iterable[str], name: str) -> Arguments:
+    is_lexicon = name == "lexicon"
     if isinstance(words, str | os.PathLike):
-        return {name: "\n".join(read_lines(words)), f"{name}_path": os.fspath(words)}
+        lines = read_lines(words) if is_lexicon else read_unigrams(words)
+        return {name: "\n".join(lines), f"{name}_path": os.fspath(words)}
     if isinstance(words, Mapping):
         raise TypeError(f"{name} is a dict, and must be a list of words, or a file")
     listed = strings(words, name)
     for position, word in enumerate(listed):
-        if len(word.split()) > 1:
+        if len((word if is_lexicon else _bytes_of(word)).split()) > 1:
             raise ValueError(f"{name}: position {position} is {word!r}, and must be one word")
     return {name: "\n".join(listed), f"{name}_path": None}
 
 
-def _phrases(hotwords: Iterable[str] | Mapping[str, float]) -> Mapping[str, float | None]:
-    if isinstance(hotwords, str):
-        raise TypeError(f"hotwords is the string {hotwords!r}, and must be a list of phrases")
+def _bytes_of(words: str) -> bytes:
+    """`NgramModel.words` names bytes that are not UTF-8 with surrogates."""
+    return words.encode(errors="surrogateescape")
+
+
+def _phrases(hotwords: Hotwords) -> Mapping[str, float | None]:
+    if isinstance(hotwords, str) and not os.path.exists(hotwords):
+        raise TypeError(
+            f"hotwords is the string {hotwords!r}, and must be a list of phrases, or name a file"
+        )
+    if isinstance(hotwords, str | os.PathLike):
+        return read_hotwords(hotwords)
     phrases = strings(hotwords, "hotwords")
     if isinstance(hotwords, Mapping):
         return {phrase: real(hotwords[phrase], f"hotwords[{phrase!r}]") for phrase in phrases}
@@ -61,17 +79,18 @@ def checked(given: Mapping[str, Any]) -> Arguments:
             )
         if name == "lm" and not isinstance(value, NgramModel | str | os.PathLike | None):
             raise TypeError(f"lm is a {type(value).__name__}, and must be an NgramModel or a path")
-        if name == "lm_unit" and value not in get_args(LmUnit):
-            raise ValueError(f"lm_unit is {value!r}, and must be 'word' or 'token'")
+        if name in _CHOICES and value not in _CHOICES[name]:
+            choices = " or ".join(map(repr, _CHOICES[name]))
+            raise ValueError(f"{name} is {value!r}, and must be {choices}")
         if name in (*_WEIGHTS, "hotword_weight", "beam_threshold"):
             found[name] = real(value, name)
         elif name == "beam_width":
             found[name] = int(value)
-        elif name == "merge_repeats":
+        elif name in ("merge_repeats", "check_lm", "sentence_boundaries"):
             found[name] = bool(value)
         elif name == "hotwords" and value is not None:
             found[name] = _phrases(value)
-        elif name == "lexicon" and value is not None:
+        elif name in _WORD_LISTS and value is not None:
             found |= _text_of_words(value, name)
     if isinstance(given.get("lm"), str | os.PathLike):  # It is slow, so it comes last.
         found["lm"] = NgramModel(given["lm"])
@@ -83,13 +102,15 @@ def _weighted(arguments: Arguments) -> dict[str, float]:
     return {phrase: weight if own is None else own for phrase, own in phrases.items()}
 
 
-def shown(arguments: Arguments, name: str) -> Any:
+def shown(arguments: Arguments, name: str, decoder: object) -> Any:
     """Return an argument in a form that `Decoder` takes. A list or a dict is a copy."""
     value = arguments[name]
+    if name == "lm_unit":  # A lexicon may imply another.
+        return _CHOICES[name][_core.decoder_info(decoder)[name]]
     if name == "hotwords" and value is not None:
         return list(value) if set(value.values()) <= {None} else _weighted(arguments)
-    if name == "lexicon" and value is not None:
-        return arguments.get(f"{name}_path") or value.splitlines()
+    if name in _WORD_LISTS and value is not None:
+        return arguments.get(f"{name}_path") or value.split("\n")
     return value
 
 
@@ -111,15 +132,36 @@ def _make(source: object, arguments: Arguments, index: "_core.Fields", hotwords:
     return _core.decoder_create(source, options, tuple(weighted), (describe(weights),))
 
 
+def report_skipped_entries(arguments: Arguments, decoder: object) -> None:
+    """Tell the caller of a `Decoder`'s method what its `ctck_decoder` left out of the lexicon."""
+    info = _core.decoder_info(decoder)
+    if not (number := info["first_skipped_line"]):
+        return
+    line = re.split("\r\n?|\n", arguments["lexicon"], maxsplit=number)[number - 1]
+    path, skipped = arguments.get("lexicon_path"), info["skipped_entries"]
+    place = f"on line {number}" if path else f"at position {number - 1}"
+    message = (
+        f"{path or 'lexicon'}: {skipped} of {info['lexicon_entries']} entries cannot be used, the "
+        f"first {place}, {line[:60]!r}. An entry is one word that the vocabulary can spell"
+    ) + (", or a word and its tokens, on a line of its own" if path else "")
+    # A list has no layout that could be wrong.
+    if path and 2 * skipped > info["lexicon_entries"]:
+        raise ValueError(message)
+    warnings.warn(message, stacklevel=3)
+
+
 def create(arguments: Arguments) -> object:
     """Return a `ctck_decoder`."""
-    lexicon = None if arguments["lexicon"] is None else arguments["lexicon"].encode()
     index = {
         "lm": None if arguments["lm"] is None else arguments["lm"]._handle,
-        "lm_unit": get_args(LmUnit).index(arguments["lm_unit"]),
-        "lexicon": lexicon,
-        "lexicon_bytes": len(lexicon or b""),
+        "skip_lm_check": not arguments["check_lm"],
+        "no_sentence_boundaries": not arguments["sentence_boundaries"],
+        **{name: choices.index(arguments[name]) for name, choices in _CHOICES.items()},
     }
+    for name in _WORD_LISTS:
+        if arguments[name] is not None:
+            text = _bytes_of(arguments[name])
+            index |= {name: text, f"{name}_bytes": len(text)}
     return _make(arguments["vocabulary"]._handle, arguments, index, hotwords=True)
 
 

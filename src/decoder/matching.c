@@ -1,0 +1,107 @@
+#include "decoder/matching.h"
+
+#include "text/written.h"
+
+enum { AS_IT_IS, IN_LOWER_CASE, IN_UPPER_CASE, CASES };
+enum { AS_GIVEN, AS_WRITTEN, AS_ALSO_WRITTEN, FORMS };
+
+static uint32_t in_case(uint32_t code, int wanted, bool turkish, bool ends_word) {
+    if (wanted == IN_UPPER_CASE)
+        return turkish && code == 'i' ? DOTTED_CAPITAL_I : ctck_to_upper(code);
+    if (wanted == IN_LOWER_CASE && ends_word && ctck_to_upper(code) == CAPITAL_SIGMA)
+        return FINAL_SIGMA;
+    return wanted == IN_LOWER_CASE ? ctck_fold_case(code, turkish) : code;
+}
+
+static ctck_status write_variant(const ctck_speller *speller, ctck_text_buffer *to, ctck_text text,
+                                 int form, int wanted) {
+    ctck_form_reader reader = reader_for(speller, text, form == AS_ALSO_WRITTEN);
+    to->count = 0;
+    for (uint32_t code; !is_empty(reader.rest) || reader.pending_count;) {
+        if (form == AS_GIVEN)
+            code = ctck_take_character(&reader.rest);
+        else
+            ctck_take_written(&reader, &code);
+        code = in_case(code, wanted, reader.turkish, to->count && is_empty(reader.rest));
+        TRY(RESERVE(speller->context, *to, 4));
+        to->count += ctck_put_character(code, to->items + to->count);
+    }
+    return CTCK_OK;
+}
+
+ctck_status ctck_find_word(const ctck_speller *speller, const ctck_lm *lm, ctck_text_buffer *buffer,
+                           ctck_text text, uint32_t *word) {
+    *word = ctck_ngram_find(lm->model, text.begin, bytes_of(text));
+    if (*word != lm->unknown || is_empty(text) || !ctck_is_utf8(text))
+        return CTCK_OK;
+    for (int variant = 1; variant < FORMS * CASES && *word == lm->unknown; variant++) {
+        TRY(write_variant(speller, buffer, text, variant / CASES, variant % CASES));
+        *word = ctck_ngram_find(lm->model, buffer->items, (size_t)buffer->count);
+    }
+    return CTCK_OK;
+}
+
+/* A comma or a semicolon is more likely to part the columns of a table. */
+static bool has_inner_punctuation(ctck_text text) {
+    bool found = false;
+    for (ctck_text core = ctck_without_outer_punctuation(text); !is_empty(core);) {
+        uint32_t code = ctck_take_character(&core);
+        found |= ctck_is_punctuation(code) && code != ',' && code != ';' && code != '"';
+    }
+    return found;
+}
+
+bool ctck_has_spelling(const ctck_vocabulary *vocabulary, ctck_text text, int spelling) {
+    return (!(spelling & IN_OTHER_FORM) || vocabulary->has_other_forms) &&
+           (!(spelling & WITHOUT_DELIMITER) ||
+            (vocabulary->delimiter >= 0 && has_inner_punctuation(text)));
+}
+
+static ctck_status spell_entry(ctck_speller *speller, ctck_text word, int64_t delimiter) {
+    TRY(ctck_symbols_of_word(speller, word));
+    if (!speller->stuck || !has_inner_punctuation(word))
+        return CTCK_OK;
+    TRY(ctck_spell_written(speller, word, delimiter, NULL));
+    speller->labels.count = speller->stuck ? 0 : speller->labels.count;
+    return ctck_symbols_of_labels(speller);
+}
+
+ctck_status ctck_symbols_of_entry(ctck_speller *speller, ctck_text word, int spelling) {
+    speller->other_forms = spelling & IN_OTHER_FORM;
+    ctck_status status = spell_entry(
+        speller, word, spelling & WITHOUT_DELIMITER ? -1 : speller->vocabulary->delimiter);
+    speller->other_forms = false;
+    return status;
+}
+
+ctck_status ctck_list_tokens(ctck_trie *tokens, const ctck_speller *speller) {
+    TRY(ctck_start_trie(tokens, speller->context));
+    for (int64_t class = speller->vocabulary->classes - 1; class >= 0; class--) {
+        int32_t node = 0;
+        for (ctck_text token = text_of_token(speller->vocabulary, class); !is_empty(token);)
+            TRY(ctck_descend(tokens, speller->context, &node, ctck_take_character(&token)));
+        if (class != speller->vocabulary->blank)
+            tokens->nodes.items[node].value = (int32_t)class;
+    }
+    return CTCK_OK;
+}
+
+int32_t ctck_find_token(const ctck_trie *tokens, ctck_text text) {
+    int32_t node = 0;
+    while (!is_empty(text))
+        node = trie_child(tokens, node, ctck_take_character(&text));
+    return trie_value(tokens, node);
+}
+
+int32_t ctck_find_like_token(const ctck_trie *tokens, const ctck_speller *speller, ctck_text text) {
+    int32_t class = NO_VALUE;
+    for (int other = 0; other <= speller->vocabulary->has_other_forms && class == NO_VALUE;
+         other++) {
+        ctck_form_reader reader = reader_for(speller, text, other);
+        int32_t node = 0;
+        for (uint32_t code; ctck_take_written(&reader, &code);)
+            node = trie_child(tokens, node, code);
+        class = trie_value(tokens, node);
+    }
+    return class;
+}
