@@ -262,7 +262,7 @@ static ctck_status sum_losses(text_call *call, double *loss) {
         float single[4];
         double wide[4];
     } found;
-    int32_t status[4];
+    int32_t status[4] = {0};
     ctck_array scores = t->scores,
                targets = ctck_array_1d(labels + first, CTCK_INT32, to - (labels + first)),
                target_lengths = ctck_array_1d(lengths, CTCK_INT64, items),

@@ -19,7 +19,7 @@ ctck_status ctck_hear(ctck_timed_text *t, ctck_range frames) {
     t->heard.labels.count = t->heard_spans.count = 0;
     TRY(RESERVE(context, t->heard.labels, room));
     TRY(RESERVE(context, t->heard_spans, room));
-    int32_t count;
+    int32_t count = 0;
     double score;
     ctck_array scores = scores_on(t, frames),
                labels = ctck_array_3d(t->heard.labels.items, CTCK_INT32, 1, 1, room),
@@ -85,9 +85,9 @@ static ctck_status hear_at_least(ctck_timed_text *t, ctck_range frames, int64_t 
 static uint64_t weight_of(int64_t label, const ctck_written_word **word) {
     while ((*word)->labels.end <= label)
         ++*word;
-    uint64_t characters = 0;
-    for (ctck_text rest = (*word)->text; !is_empty(rest); characters++)
-        ctck_take_character(&rest);
+    uint64_t characters = 1;
+    for (ctck_text rest = (*word)->text; ctck_take_character(&rest), !is_empty(rest);)
+        characters++;
     return characters;
 }
 

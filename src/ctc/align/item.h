@@ -28,6 +28,10 @@ static inline void set_span(const ctck_align_item *a, int64_t label, ctck_range 
     ELEMENT(int64_t, a->spans, a->item, label, 1, 0) = span.end;
 }
 
+static inline int32_t blank_of(const ctck_align_item *a) {
+    return a->target.columns.classes[a->target.blank_column];
+}
+
 static inline bool is_wildcard(const ctck_align_item *a, int64_t label) {
     return a->target.label_columns[label] >= a->target.columns.count;
 }

@@ -2,10 +2,6 @@
 
 #include <math.h>
 
-static int32_t blank_of(const ctck_align_item *a) {
-    return a->target.columns.classes[a->target.blank_column];
-}
-
 static ctck_range without_silence(const ctck_align_item *a, ctck_range span, int64_t least) {
     while (length_of(span) > least && a->summaries[span.end - 1].best == blank_of(a))
         span.end--;

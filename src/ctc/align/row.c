@@ -86,25 +86,10 @@ bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, c
     return !((tile.cells > 1000 || frames.begin % 1024 == 0) && ctck_team_poll(a->team));
 }
 
-static bool is_below(const ctck_align_item *a, const double *cell, double least) {
-    for (int i = 0, count = 2 * a->kernels->lanes; i < count; i++)
-        if (cell[i] >= least)
-            return false;
-    return true;
-}
-
 void ctck_narrow_row(const ctck_align_item *a, ctck_row *row, double least) {
     ctck_range *window = &row->window;
-    while (length_of(*window) > 1 && is_below(a, cell_at(a, row, window->end - 1), least))
+    while (length_of(*window) > 1 && best_in_cell(a, row, window->end - 1) < least)
         window->end--;
-    while (length_of(*window) > 1 && is_below(a, cell_at(a, row, window->begin), least))
+    while (length_of(*window) > 1 && best_in_cell(a, row, window->begin) < least)
         window->begin++;
-}
-
-double ctck_best_in_row(const ctck_align_item *a, const ctck_row *row) {
-    double best = -INFINITY;
-    const double *end = cell_at(a, row, row->window.end);
-    for (const double *at = cell_at(a, row, row->window.begin); at < end; at += 4)
-        best = larger(best, larger(larger(at[0], at[1]), larger(at[2], at[3])));
-    return best;
 }

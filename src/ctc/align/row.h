@@ -48,6 +48,20 @@ static inline double state_at(const ctck_align_item *a, const ctck_row *row, int
 
 static inline double larger(double a, double b) { return a > b ? a : b; }
 
+static inline double best_in_cell(const ctck_align_item *a, const ctck_row *row, int64_t cell) {
+    double best = -INFINITY;
+    const double *at = cell_at(a, row, cell), *end = cell_at(a, row, cell + 1);
+    for (; at < end; at += 4)
+        best = larger(best, larger(larger(at[0], at[1]), larger(at[2], at[3])));
+    return best;
+}
+
+/* About the time that a frame takes with so many cells, as a multiple of one cell's. */
+static inline double frame_cost(const ctck_align_item *a, int64_t cells) {
+    return (double)(8 + cells) +
+           (double)min64(a->target.columns.count, cells * a->kernels->lanes) / 2;
+}
+
 /* The best of the paths that have spelled just so many labels. */
 static inline double best_after(const ctck_align_item *a, const ctck_row *row, int64_t labels) {
     return larger(state_at(a, row, labels, false), state_at(a, row, labels - 1, true));
@@ -70,6 +84,3 @@ bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, c
 
 /* Takes the cells off the window's ends whose states all lie below `least`, but leaves one. */
 void ctck_narrow_row(const ctck_align_item *a, ctck_row *row, double least);
-
-/* The largest state. */
-double ctck_best_in_row(const ctck_align_item *a, const ctck_row *row);

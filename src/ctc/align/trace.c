@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "ctc/align/row.h"
+#include "ctc/align/bounds.h"
 
 /* The path, from the end back to one frame. */
 typedef struct {
@@ -11,6 +11,7 @@ typedef struct {
     int64_t label_end;
     double least;   /* No earlier state of the path lies below this. */
     int64_t labels; /* Without an optional last one that it leaves out. */
+    const ctck_align_bounds *bounds;
 } cursor;
 
 /* Steps back to the best state in the row before. On a tie it takes the one furthest on, so that
@@ -97,7 +98,7 @@ static bool trace(const ctck_align_item *a, cursor *at, int64_t level, int64_t f
             if (!ctck_advance_row(a, at->goal, &row, frames, NULL, 0))
                 return false;
             frame = frames.end;
-            ctck_narrow_row(a, &row, at->least);
+            ctck_apply_bounds(a, at->bounds, frame, at->least, &row);
         }
     }
     for (; trace(a, at, level + 1, frame, &row); frame -= here->part_frames) {
@@ -109,10 +110,12 @@ static bool trace(const ctck_align_item *a, cursor *at, int64_t level, int64_t f
 }
 
 bool ctck_trace_best_path(const ctck_align_item *a, ctck_range *labels) {
-    cursor at = {end_of(a), .least = -INFINITY, .labels = a->target.labels};
+    ctck_align_bounds bounds;
+    ctck_find_bounds(a, &bounds);
+    cursor at = {end_of(a), .least = -bounds.total, .labels = a->target.labels, .bounds = &bounds};
     double cell[2 * MAX_LANES];
     ctck_row start = ctck_first_row(a, cell);
-    if (!trace(a, &at, 0, 0, &start))
+    if (ctck_team_cancelled(a->team) || !trace(a, &at, 0, 0, &start))
         return false;
     if (at.in_label)
         set_span(a, at.goal.position, (ctck_range){0, at.label_end});
