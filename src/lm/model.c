@@ -40,13 +40,13 @@ uint32_t ctck_ngram_find_either(const ctck_ngram_model *model, const char *lower
     return words[0] != NO_WORD ? words[0] : words[1] != NO_WORD ? words[1] : otherwise;
 }
 
-void ctck_ngram_find_marks(ctck_ngram_model *model) {
+void ctck_ngram_find_special_words(ctck_ngram_model *model) {
     ctck_ngram_summary *summary = &model->summary;
     summary->begin = ctck_ngram_find_either(model, "<s>", "<S>", summary->unknown);
     summary->end = ctck_ngram_find_either(model, "</s>", "</S>", summary->unknown);
 }
 
-uint32_t ctck_ngram_mark(const ctck_ngram_model *model, ctck_field text) {
+uint32_t ctck_ngram_special_word(const ctck_ngram_model *model, ctck_field text) {
     return field_is(text, "<unk>")  ? model->summary.unknown
            : field_is(text, "<s>")  ? model->summary.begin
            : field_is(text, "</s>") ? model->summary.end
@@ -57,7 +57,7 @@ static void find_all(const ctck_ngram_model *model, const ctck_field *texts, int
                      uint32_t *words) {
     model->kind->find(model, texts, count, words);
     for (int i = 0; i < count; i++)
-        if (words[i] == NO_WORD && (words[i] = ctck_ngram_mark(model, texts[i])) == NO_WORD)
+        if (words[i] == NO_WORD && (words[i] = ctck_ngram_special_word(model, texts[i])) == NO_WORD)
             words[i] = model->summary.unknown;
 }
 

@@ -77,7 +77,7 @@ uint32_t ctck_ngram_find_either(const ctck_ngram_model *model, const char *lower
                                 uint32_t otherwise);
 
 /* Sets the summary's `begin` and `end`, once it has `unknown`. */
-void ctck_ngram_find_marks(ctck_ngram_model *model);
+void ctck_ngram_find_special_words(ctck_ngram_model *model);
 
 /* The number of <unk>, <s> or </s>, if the text is one of them in any case, and else NO_WORD. */
-uint32_t ctck_ngram_mark(const ctck_ngram_model *model, ctck_field text);
+uint32_t ctck_ngram_special_word(const ctck_ngram_model *model, ctck_field text);

@@ -167,7 +167,7 @@ ctck_status ctck_build_drain(ctck_builder *builder) {
     }
     for (int i = 0; i < count * order; i++)
         if (words[i] == NO_WORD &&
-            (words[i] = ctck_ngram_mark(&model->base, builder->texts[i])) == NO_WORD)
+            (words[i] = ctck_ngram_special_word(&model->base, builder->texts[i])) == NO_WORD)
             return FAIL_AT(builder->queue[i / order].line,
                            "the word \"%.*s\" is not among the 1-grams", QUOTED(builder->texts[i]));
     for (int length = 2; length <= order; length++)
@@ -188,14 +188,14 @@ ctck_status ctck_build_ngram(ctck_builder *builder, const ctck_field *words, ctc
     return builder->waiting == QUEUE ? ctck_build_drain(builder) : CTCK_OK;
 }
 
-static ctck_status find_marks(ctck_builder *builder) {
+static ctck_status find_special_words(ctck_builder *builder) {
     ctck_ngram_model *base = &builder->model->base;
     const ctck_words *words = &builder->model->words;
     base->summary.unknown = ctck_ngram_find_either(base, "<unk>", "<UNK>", words->count);
     if (base->summary.unknown == words->count)
         TRY(add_word(builder, (ctck_field){"<unk>", strlen("<unk>")},
                      (ctck_listing){.weights = {MISSING_UNKNOWN, 0}}));
-    ctck_ngram_find_marks(base);
+    ctck_ngram_find_special_words(base);
     base->summary.words = words->count;
     base->summary.has_word_list = true;
     return CTCK_OK;
@@ -215,7 +215,7 @@ static void summarise(const ctck_builder *builder) {
 ctck_status ctck_build_next_order(ctck_builder *builder) {
     TRY(ctck_build_drain(builder));
     if (builder->order == 1)
-        TRY(find_marks(builder));
+        TRY(find_special_words(builder));
     if (builder->order < builder->model->base.order)
         return make_room(builder, ++builder->order);
     summarise(builder);

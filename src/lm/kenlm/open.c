@@ -71,7 +71,7 @@ static ctck_status read_model(ctck_kenlm *model) {
     /* <unk> is word 0. */
     base->summary =
         (ctck_ngram_summary){.words = layout->words, .has_word_list = layout->word_list};
-    ctck_ngram_find_marks(base);
+    ctck_ngram_find_special_words(base);
     ctck_kenlm_step(base, (ctck_ngram_state){0, 0}, base->summary.begin, &base->summary.start);
     return CTCK_OK;
 }
