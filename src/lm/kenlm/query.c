@@ -19,6 +19,20 @@ INLINE void start(bool is_trie, const ctck_kenlm_layout *layout, uint32_t word,
         probing_start(layout, word, entry);
 }
 
+INLINE void prepare(bool is_trie, const ctck_kenlm_layout *layout, int order, uint32_t word,
+                    ctck_kenlm_entry *entry) {
+    if (is_trie)
+        trie_prepare(layout, order, word, entry);
+    else
+        probing_prepare(layout, order, word, entry);
+}
+
+INLINE bool extend(bool is_trie, const ctck_kenlm_layout *layout, int order, bool goes_on,
+                   ctck_kenlm_entry *entry) {
+    return is_trie ? trie_extend(layout, order, goes_on, entry)
+                   : probing_extend(layout, order, entry);
+}
+
 ctck_ngram_word ctck_kenlm_word_at(const ctck_ngram_model *base, uint32_t word) {
     const ctck_kenlm *model = as_kenlm(base);
     ctck_kenlm_entry entry;
@@ -107,18 +121,12 @@ INLINE void match(bool is_trie, const ctck_kenlm_layout *layout, const uint32_t 
             tried += found[i].entry.has_longer &
                      ((i < 0 ? context - 1 : found[i - 1].length) >= order - 1);
         }
-        for (int k = 0; k < tried; k++) {
-            int i = rising[k];
-            if (is_trie)
-                trie_prepare(layout, order, words[i + 1 - order], &found[i].entry);
-            else
-                probing_prepare(layout, order, words[i + 1 - order], &found[i].entry);
-        }
+        for (int k = 0; k < tried; k++)
+            prepare(is_trie, layout, order, words[rising[k] + 1 - order], &found[rising[k]].entry);
         left = 0;
         for (int k = 0; k < tried; k++) {
             int i = rising[k];
-            if (is_trie ? trie_extend(layout, order, &found[i].entry)
-                        : probing_extend(layout, order, &found[i].entry)) {
+            if (extend(is_trie, layout, order, order < layout->order, &found[i].entry)) {
                 note(&found[i], order);
                 rising[left++] = i;
             }
@@ -145,37 +153,77 @@ INLINE ctck_ngram_state pack(const ctck_kenlm *model, const uint32_t *end, int l
     return state;
 }
 
-/* A word's score is the probability of its longest n-gram, plus the back-offs of longer contexts,
- * added in KenLM's order. A state has no room for those, so its newest word is matched again. */
+/* A word's score is the probability of its longest n-gram, plus the back-offs of the longer
+ * contexts, added in KenLM's order. */
+INLINE float score_of(const matches *word, int length, const matches *before, int context) {
+    float score = finite_weight(word->probabilities[length]);
+    for (; length <= context; length++)
+        score += finite_weight(before->backoffs[length]);
+    return score;
+}
+
+/* How many words of that n-gram can change the next score. */
+INLINE int context_after(const matches *word, int length, int order) {
+    int context = length < order ? length : order - 1;
+    while (context && is_dead_end(word->backoffs[context]))
+        context--;
+    return context;
+}
+
+/* A state has no room for its back-offs, so its newest word is matched again. */
 INLINE void score_words(bool is_trie, const ctck_kenlm *model, ctck_ngram_state *state,
                         const uint32_t *given, int count, double *scores) {
     uint32_t text[MAX_ORDER + MAX_STEPS], *words = text + MAX_ORDER;
     matches all[1 + MAX_STEPS], *found = all + 1;
     memcpy(words, given, count * sizeof *words);
     match(is_trie, &model->layout, words, unpack(model, *state, words), count, found);
-    int context = found[-1].length, order = model->base.order;
+    int context = found[-1].length;
     for (int i = 0; i < count; i++) {
         int length = found[i].length <= context ? found[i].length : context + 1;
-        float score = finite_weight(found[i].probabilities[length]);
-        for (int longer = length; longer <= context; longer++)
-            score += finite_weight(found[i - 1].backoffs[longer]);
-        scores[i] = score;
-        context = length < order ? length : order - 1;
-        while (context && is_dead_end(found[i].backoffs[context]))
-            context--;
+        scores[i] = score_of(&found[i], length, &found[i - 1], context);
+        context = context_after(&found[i], length, model->base.order);
     }
     *state = pack(model, words + count, context);
 }
 
+/* Matches one word, with as many as `most` - 1 before it. */
+INLINE void match_one(bool is_trie, const ctck_kenlm_layout *layout, const uint32_t *word, int most,
+                      matches *found) {
+    ctck_kenlm_entry *entry = &found->entry;
+    start(is_trie, layout, *word, entry);
+    /* Keys follow from the words alone, so the buckets of all orders can be on their way. */
+    ctck_kenlm_entry ahead = {.key = *word};
+    for (int order = 2; !is_trie && order <= most; order++)
+        probing_prepare(layout, order, word[1 - order], &ahead);
+    note(found, 1);
+    for (int order = 2; order <= most && entry->has_longer; order++) {
+        prepare(is_trie, layout, order, word[1 - order], entry);
+        if (!extend(is_trie, layout, order, order < most, entry))
+            break;
+        note(found, order);
+    }
+}
+
+/* Alone, a word that makes an n-gram with its whole context needs no back-offs. */
+INLINE float score_word(bool is_trie, const ctck_kenlm *model, ctck_ngram_state state,
+                        uint32_t word, ctck_ngram_state *next) {
+    uint32_t text[MAX_ORDER], *last = text + MAX_ORDER - 1;
+    matches found, before;
+    int context = unpack(model, state, last);
+    *last = word;
+    match_one(is_trie, &model->layout, last, context + 1, &found);
+    *next = pack(model, last + 1, context_after(&found, found.length, model->base.order));
+    if (found.length > context)
+        return finite_weight(found.probabilities[found.length]);
+    match_one(is_trie, &model->layout, last - 1, context, &before);
+    return score_of(&found, found.length, &before, before.length);
+}
+
 float ctck_kenlm_step(const ctck_ngram_model *base, ctck_ngram_state state, uint32_t word,
                       ctck_ngram_state *next) {
-    double score;
-    if (as_kenlm(base)->layout.is_trie)
-        score_words(true, as_kenlm(base), &state, &word, 1, &score);
-    else
-        score_words(false, as_kenlm(base), &state, &word, 1, &score);
-    *next = state;
-    return (float)score;
+    const ctck_kenlm *model = as_kenlm(base);
+    return model->layout.is_trie ? score_word(true, model, state, word, next)
+                                 : score_word(false, model, state, word, next);
 }
 
 void ctck_kenlm_steps(const ctck_ngram_model *base, ctck_ngram_state *state, const uint32_t *words,

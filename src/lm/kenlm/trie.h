@@ -10,6 +10,8 @@
 
 #define NO_RECORD UINT64_MAX
 
+enum { GUESSES = 12 }; /* By interpolation, before a search bisects. */
+
 /* The bits of a record from `at` on, of which at least 57 are the file's. */
 static inline uint64_t bits_at(const ctck_kenlm_table *table, uint64_t record, uint32_t at) {
     uint64_t bit = record * table->width + at;
@@ -22,8 +24,13 @@ static inline uint64_t part_way(uint64_t begin, uint64_t end, double share) {
     return record < end ? record : end - 1;
 }
 
+/* The differences are halved, as only a signed number becomes a double without a branch. */
 static inline double share_of(uint64_t key, uint64_t low, uint64_t high) {
-    return (double)(key - low) / ((double)(high - low) + 1);
+    return (double)(int64_t)((key - low) / 2) / ((double)(int64_t)((high - low) / 2) + 1);
+}
+
+static inline uint64_t either(uint64_t mask, uint64_t if_set, uint64_t if_clear) {
+    return (if_set & mask) | (if_clear & ~mask);
 }
 
 /* The first place that `search` reads. */
@@ -36,30 +43,36 @@ PREFETCHER trie_aim(const ctck_kenlm_table *table, uint64_t highest, ctck_kenlm_
  * the records hold, low <= key <= high, and bisection soon takes over. */
 static inline uint64_t search(const ctck_kenlm_table *table, uint64_t mask, uint64_t high,
                               const ctck_kenlm_entry *entry) {
-    enum { GUESSES = 12 };
     uint64_t begin = entry->begin, end = entry->end, record = entry->place, low = 0;
     for (int guess = 1;; guess++) {
         uint64_t key = bits_at(table, record, 0) & mask;
         if (key == entry->key)
             return record;
-        if (key < entry->key) {
-            begin = record + 1;
-            low = key + 1;
-        } else {
-            end = record;
-            high = key - 1;
-        }
+        /* A branch here would be guessed wrong half of the time. */
+        uint64_t is_below = -(uint64_t)(key < entry->key);
+        begin = either(is_below, record + 1, begin);
+        low = either(is_below, key + 1, low);
+        end = either(is_below, end, record);
+        high = either(is_below, high, key - 1);
         if (begin == end)
             return NO_RECORD;
         record = part_way(begin, end, guess < GUESSES ? share_of(entry->key, low, high) : 0.5);
     }
 }
 
-/* The last value of the high bits, from `high` on, whose first record is not past this one. */
-static inline uint64_t high_bits(const ctck_kenlm_table *table, uint64_t high, uint64_t record) {
-    for (uint64_t count = table->first_count - high; count > 1; count -= count / 2)
-        high += u64_at(table->firsts + 8 * (high + count / 2)) <= record ? count / 2 : 0;
-    return high;
+/* The last value of the high bits whose first record is not past this one, found in the same way.
+ */
+static inline uint64_t high_bits(const ctck_kenlm_table *table, uint64_t record) {
+    uint64_t begin = 1, end = table->first_count, low = 0, high = table->count;
+    for (int guess = 0; begin < end; guess++) {
+        uint64_t place = part_way(begin, end, guess < GUESSES ? share_of(record, low, high) : 0.5);
+        uint64_t first = u64_at(table->firsts + 8 * place), is_below = -(uint64_t)(first <= record);
+        begin = either(is_below, place + 1, begin);
+        low = either(is_below, first, low);
+        end = either(is_below, end, place);
+        high = either(is_below, high, first - 1);
+    }
+    return begin - 1;
 }
 
 static inline void set_range(const ctck_kenlm_table *above, uint64_t begin, uint64_t end,
@@ -75,10 +88,10 @@ static inline void follow_pointers(const ctck_kenlm_table *table, uint64_t recor
     uint64_t begin = bits_at(table, record, table->pointer_at) & mask;
     uint64_t end = bits_at(table, record + 1, table->pointer_at) & mask;
     if (table->firsts) {
-        uint64_t high = high_bits(table, 0, record);
+        uint64_t high = high_bits(table, record);
         begin |= high << table->pointer_bits;
         if (high + 1 < table->first_count && u64_at(table->firsts + 8 * (high + 1)) <= record + 1)
-            high = high_bits(table, high, record + 1);
+            high = high_bits(table, record + 1);
         end |= high << table->pointer_bits;
     }
     set_range(table + 1, begin, end, entry);
@@ -99,8 +112,9 @@ PREFETCHER trie_prepare(const ctck_kenlm_layout *layout, int order, uint32_t wor
     trie_aim(&layout->tables[order], layout->words - 1, entry);
 }
 
-/* Does so, if the model has that n-gram. A probability that is not a code has lost its sign. */
-static inline bool trie_extend(const ctck_kenlm_layout *layout, int order,
+/* Does so, if the model has that n-gram, and finds the longer ones if the walk `goes_on`. A
+ * probability that is not a code has lost its sign. */
+static inline bool trie_extend(const ctck_kenlm_layout *layout, int order, bool goes_on,
                                ctck_kenlm_entry *entry) {
     const ctck_kenlm_table *table = &layout->tables[order];
     uint64_t record = search(table, low_bits(layout->word_bits), layout->words - 1, entry);
@@ -113,7 +127,8 @@ static inline bool trie_extend(const ctck_kenlm_layout *layout, int order,
     if (order < layout->order) {
         field = bits_at(table, record, table->backoff_at) & low_bits(layout->backoff_bits);
         entry->backoff = table->backoffs ? float_at(table->backoffs + 4 * field) : float_of(field);
-        follow_pointers(table, record, entry);
     }
+    if (goes_on)
+        follow_pointers(table, record, entry);
     return true;
 }
