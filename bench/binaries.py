@@ -1,8 +1,9 @@
-"""KenLM binaries of 11 million n-grams: opening, sharing, asking, and decoding with them."""
+"""KenLM binaries of 12 million n-grams: opening, sharing, asking, and decoding with them."""
 
 import multiprocessing
 import re
 import subprocess
+import time
 from collections import Counter
 from functools import partial
 from multiprocessing.queues import SimpleQueue
@@ -11,8 +12,8 @@ from pathlib import Path
 
 import ctckit
 import numpy as np
+from corpus import WORDS, made_up_corpus, model_of
 from measure import Array, fastest, figure, ms, one_core, print_header, print_machine, print_row
-from ngram import WORDS, made_up_corpus, model_of
 from speech import DATA, ROOT, TOKENS, words_of
 
 TOOLS = ROOT / "build" / "kenlm"
@@ -34,10 +35,16 @@ def binary_of(arpa: Path, kind: str) -> Path:
     path = arpa.with_suffix(f".{kind.replace(' ', '-')}")
     if not path.exists():
         draft = arpa.with_suffix(".partial")
-        command = [TOOLS / "fast_build_binary", "-S", "1G", *TYPES[kind].split(), arpa, draft]
-        subprocess.run(command, check=True, capture_output=True)
+        options = ["-S", "1G", *TYPES[kind].split()]
+        subprocess.run(
+            [TOOLS / "fast_build_binary", *options, arpa, draft], check=True, capture_output=True
+        )
         draft.replace(path)
     return path
+
+
+def file_mib(path: Path) -> str:
+    return figure(path.stat().st_size / 2**20)
 
 
 def own_mib() -> float:
@@ -59,7 +66,7 @@ def hold(path: Path, text: Path, together: Barrier, results: "SimpleQueue[float]
 
 
 def held_by_processes(path: Path, text: Path) -> float:
-    """Return the MiB that they take in all to open the model, each by itself, and score the text."""
+    """Return the MiB that they take in all, when each opens the model and scores the text."""
     context = multiprocessing.get_context("spawn")
     together, results = context.Barrier(PROCESSES), context.SimpleQueue()
     for _ in range(PROCESSES):
@@ -70,28 +77,31 @@ def held_by_processes(path: Path, text: Path) -> float:
 def word_times(path: Path, text: Path) -> list[float]:
     with open(text, "rb") as sentences:
         output = subprocess.check_output([TOOLS / "fast_queries", path], stdin=sentences)
-    return [float(time) for time in output.split()]
+    return list(map(float, output.split()))
 
 
-def decoding_times(paths: dict[str, Path]) -> dict[str, float]:
+def decoding_times(models: dict[str, ctckit.NgramModel]) -> dict[str, float]:
     """Return the time that each model takes for ten seconds of speech."""
     with np.load(DATA / "words" / "dev.npz") as data:
         scores = data["scores"].astype(np.float32)
         items = np.split(scores, np.cumsum(data["lengths"])[:-1])
     calls = {
-        name: partial(lambda it: [it.decode(x).text for x in items], ctckit.Decoder(ctckit.Vocabulary(TOKENS), lm=path))
-        for name, path in paths.items()
+        name: partial(
+            lambda it: [it.decode(x).text for x in items],
+            ctckit.Decoder(ctckit.Vocabulary(TOKENS), lm=model),
+        )
+        for name, model in models.items()
     }
     assert calls["ARPA"]() == calls["probing"]() == calls["trie"]()
-    return {name: time * 500 / len(scores) for name, time in fastest(calls).items()}
+    return {name: took * 500 / len(scores) for name, took in fastest(calls).items()}
 
 
 def main() -> None:
     words, numbers = corpus()
     large, small = model_of("large", words, numbers), model_of("small", words, numbers[:100])
-    paths = {"ARPA": large} | {kind: binary_of(large, kind) for kind in TYPES}
+    paths = {kind: binary_of(large, kind) for kind in TYPES}
     # Every second sentence is from the corpus, and the others have its words in no order.
-    rows = numbers[: len(numbers) // 25 * 25].reshape(-1, 25)[::4].copy()
+    rows = numbers[: len(numbers) // 25 * 25].reshape(-1, 25)[::10].copy()
     rows[1::2] = np.random.default_rng(0).choice(numbers, rows[1::2].shape)
     text = large.with_suffix(".txt")
     text.write_text("".join(f"<s> {' '.join(row)} </s>\n" for row in words[rows]), "ascii")
@@ -99,19 +109,23 @@ def main() -> None:
     print_header(
         f"A 4-gram of {WORDS:,} words in each kind of file, one thread",
         *("file", "MiB", "opening, ms", "with only its words, ms", f"{PROCESSES} processes, MiB"),
-        *("ctckit, ns a word", "KenLM, ns a word", "ratio", "decoding 10 s, ms", "over ARPA"),
+        *("KenLM, ns a word", "by the sentence / KenLM", "by the word / KenLM"),
+        *("decoding 10 s, ms", "over ARPA"),
     )
     with one_core():
-        decoding = decoding_times(paths)
-        for name, path in paths.items():
-            files = path, binary_of(small, name) if name in TYPES else small
-            opening = fastest({it: partial(ctckit.NgramModel, it) for it in files}, rounds=2)
-            queries = word_times(path, text) if name in TYPES else []
+        start = time.perf_counter()
+        models = {"ARPA": ctckit.NgramModel(large)}
+        loading = time.perf_counter() - start
+        decoding = decoding_times(models | {k: ctckit.NgramModel(it) for k, it in paths.items()})
+        print_row("ARPA", file_mib(large), ms(loading), *[""] * 5, ms(decoding["ARPA"]), "")
+        for kind, path in paths.items():
+            files = path, binary_of(small, kind)
+            opening = fastest({it: partial(ctckit.NgramModel, it) for it in files})
+            *ours, theirs = word_times(path, text)
             print_row(
-                *(name, figure(path.stat().st_size / 2**20), *map(ms, opening.values())),
-                figure(held_by_processes(path, text)),
-                *(map(figure, [*queries, queries[0] / queries[1]]) if queries else [""] * 3),
-                *(ms(decoding[name]), figure(decoding[name] / decoding["ARPA"])),
+                *(kind, file_mib(path), *map(ms, opening.values())),
+                *map(figure, (held_by_processes(path, text), theirs, *np.divide(ours, theirs))),
+                *(ms(decoding[kind]), figure(decoding[kind] / decoding["ARPA"])),
             )
 
 

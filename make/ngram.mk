@@ -30,7 +30,7 @@ check-kenlm: build $(VENV)/tools $(KENLM)/plain_build_binary
 CTCKIT_LIBRARY := build/python/libctckit.a
 build/python/libctckit.a: $(VENV)/installed
 $(KENLM)/fast_queries: bench/queries.cpp $(KENLM)/fast.o $(CTCKIT_LIBRARY)
-	$(call link_kenlm,-Iinclude)
+	$(call link_kenlm,-Iinclude -Isrc)
 
 bench-binaries: $(KENLM)/fast_build_binary $(KENLM)/fast_queries
 
@@ -39,4 +39,4 @@ $(PEERS)/kenlm: $(PEERS)/ready
 	$(PEERS)/bin/pip install -q kenlm
 	touch $@
 
-bench-ngram bench-binaries bench-text bench-words: $(PEERS)/kenlm
+bench-ngram bench-text bench-words: $(PEERS)/kenlm
