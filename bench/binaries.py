@@ -96,6 +96,37 @@ def decoding_times(models: dict[str, ctckit.NgramModel]) -> dict[str, float]:
     return {name: took * 500 / len(scores) for name, took in fastest(calls).items()}
 
 
+def print_files(large: Path, small: Path, paths: dict[str, Path], text: Path) -> None:
+    print_header(
+        f"A 4-gram of {WORDS:,} words in each kind of file, one thread",
+        *("file", "MiB", "opening, ms", "with only its words, ms", f"{PROCESSES} processes, MiB"),
+        *("decoding 10 s, ms", "over ARPA"),
+    )
+    start = time.perf_counter()
+    models = {"ARPA": ctckit.NgramModel(large)}
+    loading = time.perf_counter() - start
+    decoding = decoding_times(models | {kind: ctckit.NgramModel(it) for kind, it in paths.items()})
+    print_row("ARPA", file_mib(large), ms(loading), "", "", ms(decoding["ARPA"]), "")
+    for kind, path in paths.items():
+        files = path, binary_of(small, kind)
+        opening = fastest({it: partial(ctckit.NgramModel, it) for it in files})
+        print_row(
+            *(kind, file_mib(path), *map(ms, opening.values())),
+            figure(held_by_processes(path, text)),
+            *(ms(decoding[kind]), figure(decoding[kind] / decoding["ARPA"])),
+        )
+
+
+def print_queries(paths: dict[str, Path], text: Path) -> None:
+    print_header(
+        "Queries from C++",
+        *("file", "KenLM, ns a word", "by the sentence / KenLM", "by the word / KenLM"),
+    )
+    for kind, path in paths.items():
+        *ours, theirs = word_times(path, text)
+        print_row(kind, figure(theirs), *(figure(it / theirs) for it in ours))
+
+
 def main() -> None:
     words, numbers = corpus()
     large, small = model_of("large", words, numbers), model_of("small", words, numbers[:100])
@@ -106,27 +137,9 @@ def main() -> None:
     text = large.with_suffix(".txt")
     text.write_text("".join(f"<s> {' '.join(row)} </s>\n" for row in words[rows]), "ascii")
 
-    print_header(
-        f"A 4-gram of {WORDS:,} words in each kind of file, one thread",
-        *("file", "MiB", "opening, ms", "with only its words, ms", f"{PROCESSES} processes, MiB"),
-        *("KenLM, ns a word", "by the sentence / KenLM", "by the word / KenLM"),
-        *("decoding 10 s, ms", "over ARPA"),
-    )
     with one_core():
-        start = time.perf_counter()
-        models = {"ARPA": ctckit.NgramModel(large)}
-        loading = time.perf_counter() - start
-        decoding = decoding_times(models | {k: ctckit.NgramModel(it) for k, it in paths.items()})
-        print_row("ARPA", file_mib(large), ms(loading), *[""] * 5, ms(decoding["ARPA"]), "")
-        for kind, path in paths.items():
-            files = path, binary_of(small, kind)
-            opening = fastest({it: partial(ctckit.NgramModel, it) for it in files})
-            *ours, theirs = word_times(path, text)
-            print_row(
-                *(kind, file_mib(path), *map(ms, opening.values())),
-                *map(figure, (held_by_processes(path, text), theirs, *np.divide(ours, theirs))),
-                *(ms(decoding[kind]), figure(decoding[kind] / decoding["ARPA"])),
-            )
+        print_files(large, small, paths, text)
+        print_queries(paths, text)
 
 
 if __name__ == "__main__":
