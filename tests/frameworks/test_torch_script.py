@@ -54,20 +54,30 @@ def test_forms(reduction):
     both, targets = (torch.jit.script(module), module), targets - 1
     flat = targets[torch.arange(4) < labels[:, None]]
     assert_same(both, logits, flat.int(), frames.int(), labels.int())
+    assert_same(both, logits, targets.float(), frames, labels)
     assert_same(both, logits[:, 0], targets[0, :3], frames[0], labels[0])
     assert_same(both, logits.bfloat16(), targets, frames, labels)
 
 
-@pytest.mark.parametrize("label", [0, 6, -1])
+@pytest.mark.parametrize("label", [0, 6, -1, 1.5])
 def test_a_bad_label_is_refused(label):
     logits, targets, *lengths = batch()
+    targets = targets.to(type(label))
     targets[1, 2] = label
-    with pytest.raises(torch.jit.Error, match="out of range, or the blank"):
+    with pytest.raises(torch.jit.Error, match="not a class, or is the blank"):
         torch.jit.script(CTCLoss())(logits, targets, *lengths)
 
 
 def summed_cross_entropy(logits, target):
     return cross_entropy(logits, target, reduction="sum")
+
+
+def test_fractions_are_not_cut_off():
+    logits, targets, frames, labels = batch()
+    with pytest.raises(torch.jit.Error, match="must be of an integer type"):
+        torch.jit.script(CTCLoss())(logits, targets, frames - 0.5, labels)
+    with pytest.raises(torch.jit.Error, match="integer class numbers"):
+        torch.jit.script(summed_cross_entropy)(logits[0], labels + 0.5)
 
 
 def test_cross_entropy():

@@ -106,7 +106,7 @@ def ctc_loss(
 
     Args:
         log_probs: [T,B,C], or one item [T,C].
-        targets: Padded [B,Lmax], or flat; any integer type.
+        targets: Padded [B,Lmax], or flat; any integer type, or floats that are whole numbers.
         input_lengths: [B]: the frames of each item.
         target_lengths: [B]: the labels of each item.
         blank: The blank's class. Negative counts from the end.

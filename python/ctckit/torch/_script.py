@@ -21,13 +21,17 @@ def ctc_losses(
     if kind not in ["logits", "log_probs", "probs"]:
         raise ValueError(f"kind is '{kind}', and must be 'logits', 'log_probs' or 'probs'")
     scores, classes = _widened(scores), scores.size(2)
-    targets, frames, labels = [it.to(scores.device).long() for it in [targets, frames, labels]]
+    targets, frames, labels = [it.to(scores.device) for it in [targets, frames, labels]]
+    if frames.is_floating_point() or labels.is_floating_point():
+        raise TypeError("input_lengths and target_lengths must be of an integer type")
     blank += classes if blank < 0 else 0
     used = targets
     if targets.dim() == 2:
         used = targets[torch.arange(targets.size(1), device=labels.device) < labels[:, None]]
-    if bool(((used < 0) | (used >= classes) | (used == blank)).any()):
-        raise ValueError("targets has a label that is out of range, or the blank")
+    whole = used.long()
+    if bool(((whole != used) | (whole < 0) | (whole >= classes) | (whole == blank)).any()):
+        raise ValueError("targets has a label that is not a class, or is the blank")
+    targets, frames, labels = targets.long(), frames.long(), labels.long()
 
     # PyTorch's gradient is true only through a log_softmax, of finite scores of a feasible item.
     forbidden = scores == (0.0 if kind == "probs" else -math.inf)
@@ -47,6 +51,8 @@ def ctc_losses(
 def cross_entropy(
     input: Tensor, target: Tensor, ignore_index: int = -100, reduction: str = "mean"
 ) -> Tensor:
+    if target.is_floating_point():
+        raise TypeError("target must hold integer class numbers")
     return torch.nn.functional.cross_entropy(
         _widened(input), target.long(), ignore_index=ignore_index, reduction=reduction
     )
