@@ -60,15 +60,3 @@ void ctck_find_bounds(const ctck_align_item *a, ctck_align_bounds *bounds) {
         ctck_bound_by_substrings(a, rises, cells * (double)frames / 4, spare + rise_bytes,
                                  room - rise_bytes, bounds);
 }
-
-void ctck_apply_bounds(const ctck_align_item *a, const ctck_align_bounds *bounds, int64_t frame,
-                       double least, ctck_row *row) {
-    if (bounds->total < INFINITY) {
-        int64_t step = frame / bounds->step_frames;
-        int64_t first =
-            min64(bounds->first_position[step] / a->kernels->lanes, row->window.end - 1);
-        row->window.begin = max64(row->window.begin, first);
-        least = larger(least, -bounds->most_regret[step]);
-    }
-    ctck_narrow_row(a, row, least);
-}

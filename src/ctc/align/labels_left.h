@@ -1,7 +1,7 @@
 /* A lower bound on the regret to come, from the number of labels that a state has yet to spell. */
 #pragma once
 
-#include "ctc/align/bounds.h"
+#include "ctc/align/row.h"
 
 /* For each column, in the units of frame_cost. */
 #define LABELS_LEFT_COST 3

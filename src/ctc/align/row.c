@@ -93,3 +93,16 @@ void ctck_narrow_row(const ctck_align_item *a, ctck_row *row, double least) {
     while (length_of(*window) > 1 && best_in_cell(a, row, window->begin) < least)
         window->begin++;
 }
+
+void ctck_apply_bounds(const ctck_align_item *a, const ctck_align_bounds *bounds, int64_t frame,
+                       double least, ctck_row *row) {
+    if (bounds->total < INFINITY) {
+        int64_t step = frame / bounds->step_frames;
+        int64_t first =
+            min64(bounds->first_position[step] / a->kernels->lanes, row->window.end - 1);
+        row->window.begin = max64(row->window.begin, first);
+        least = larger(least, -bounds->most_regret[step]);
+    }
+    if (least > -INFINITY)
+        ctck_narrow_row(a, row, least);
+}

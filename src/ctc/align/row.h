@@ -14,6 +14,17 @@ typedef struct {
     ctck_range window;  /* The other cells count as -inf, whatever their memory holds. */
 } ctck_row;
 
+#define BOUND_STEPS 256
+
+/* Which states may lie on a best path. Entry i holds for the rows before the frames from
+ * i * step_frames to the next step. Where `total` is infinite, the entries are not set. */
+typedef struct {
+    int64_t step_frames; /* A multiple of the kernels' group. */
+    double total;        /* No less than the best path's regret. */
+    double most_regret[BOUND_STEPS];
+    int64_t first_position[BOUND_STEPS];
+} ctck_align_bounds;
+
 /* A place that the path is known to pass. The first is the last blank, after the last frame. */
 typedef struct {
     int64_t frame, position;
@@ -84,3 +95,7 @@ bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, c
 
 /* Takes the cells off the window's ends whose states all lie below `least`, but leaves one. */
 void ctck_narrow_row(const ctck_align_item *a, ctck_row *row, double least);
+
+/* Narrows the row before this frame to the bounds, and to the states that are `least` or more. */
+void ctck_apply_bounds(const ctck_align_item *a, const ctck_align_bounds *bounds, int64_t frame,
+                       double least, ctck_row *row);

@@ -1,7 +1,7 @@
 /* A lower bound on the regret to come, from what the target nowhere spells. */
 #pragma once
 
-#include "ctc/align/bounds.h"
+#include "ctc/align/row.h"
 
 /* Lowers `most_regret` by what every path must yet gather. The target has no wildcard. `rises` are
  * the beam search's, and tell where to look. It spends about `allowed` at most, in the units of
