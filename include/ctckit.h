@@ -350,6 +350,9 @@ typedef struct ctck_search_options {
     double beam_threshold;
     const ctck_scorer *scorer;
     int64_t timestamps; /* Not 0: keep each hypothesis's best path, for spans and confidences. */
+    /* A class whose log-probability on a frame is lower counts as impossible there, unless none is
+     * likelier. With 0 or -INFINITY, no class does. It is for the CPU alone. */
+    double min_log_prob;
 } ctck_search_options;
 
 /* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T

@@ -35,7 +35,7 @@ CASES = {
     ),
 }
 
-# A word or a token model, a lexicon, hotwords; unigrams, one penalty a word, no sentence boundaries.
+# The model (word or token), lexicon, hotwords, unigrams, one penalty a word, no sentence bounds.
 PARTS = ["w", "t", "l", "h", "wl", "wh", "tl", "lh", "wlh", "tlh", "wu", "wuo", "wluon", "ton"]
 
 
@@ -102,3 +102,17 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
         assert (t.text, [word.text for word in t.words]) == (text, plain.words_of(text))
         assert abs(t.score - score) + abs(t.lm_score - lm) < 1e-5, text
         assert abs(t.acoustic_score - acoustic[labels]) < 1e-9, text
+
+
+@pytest.mark.filterwarnings("ignore:class .* wins")
+@pytest.mark.parametrize("least", [-3, -1.2, 0])
+@pytest.mark.parametrize("kind", ["logits", "log_probs", "probs"])
+def test_unlikely_classes_count_as_impossible(kind, least):
+    p = emission(4, 0)[0]
+    kept = np.where((np.log(p) >= least) | (p == p.max(axis=1, keepdims=True)), p, 1e-40)
+    expected = {labels: score for labels, score in plain.labellings(kept).items() if score > -50}
+    scores = {"logits": np.log(p) + 3, "log_probs": np.log(p), "probs": p}[kind]
+    options = {"beam_width": 999, "beam_threshold": np.inf, "kind": kind, "min_log_prob": least}
+    decoder = ctckit.Decoder(ctckit.Vocabulary(" ab", blank="prepend"), **options)
+    found = {tuple(t.labels.tolist()): t.score for t in decoder.decode_beams(scores, 999)}
+    assert found == pytest.approx(expected, abs=1e-5)

@@ -113,6 +113,7 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
         ("hotword_weight", float, "added for each whole hotword"),
         ("beam_width", int, "the hypotheses to keep"),
         ("beam_threshold", float, "drop what is this many nats behind the best"),
+        ("min_log_prob", float, "leave out a frame's classes below this, but for its best"),
     ):
         shown = f"{meaning} (default: {defaults[name].default})"
         add(f"--{name.replace('_', '-')}", type=kind, metavar="N", help=shown)

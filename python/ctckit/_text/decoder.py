@@ -80,6 +80,8 @@ class Decoder(Public):
         unknown_unit: "word" charges an unknown word as pyctcdecode does: `unknown_penalty` once,
             and the model's own score, even where that is below log10 -7.
         sentence_boundaries: False shows the model neither `<s>` nor `</s>`.
+        min_log_prob: A class that is less likely on a frame counts as impossible there, unless it is
+            the best. It is pyctcdecode's `token_min_logp`.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
@@ -105,6 +107,7 @@ class Decoder(Public):
     check_lm = _Argument[bool]()
     unknown_unit = _Argument[UnknownUnit]()
     sentence_boundaries = _Argument[bool]()
+    min_log_prob = _Argument[float]()
 
     def __init__(
         self,
@@ -126,6 +129,7 @@ class Decoder(Public):
         check_lm: bool = True,
         unknown_unit: UnknownUnit = "character",
         sentence_boundaries: bool = True,
+        min_log_prob: float = -math.inf,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._build(checked(given))

@@ -1,6 +1,7 @@
 """A decoder's arguments as one record, which its attributes, its pickle and C all read."""
 
 import inspect
+import math
 import os
 import re
 import warnings
@@ -82,7 +83,7 @@ def checked(given: Mapping[str, Any]) -> Arguments:
         if name in _CHOICES and value not in _CHOICES[name]:
             choices = " or ".join(map(repr, _CHOICES[name]))
             raise ValueError(f"{name} is {value!r}, and must be {choices}")
-        if name in (*_WEIGHTS, "hotword_weight", "beam_threshold"):
+        if name in (*_WEIGHTS, "hotword_weight", "beam_threshold", "min_log_prob"):
             found[name] = real(value, name)
         elif name == "beam_width":
             found[name] = int(value)
@@ -119,6 +120,10 @@ def search_of(arguments: Arguments) -> "_core.Fields":
     vocabulary = arguments["vocabulary"]
     own = {name: arguments[name] for name in _SEARCH & arguments.keys()}
     options = search_options(blank=vocabulary.blank, timestamps=True, **own)
+    options = {
+        **options,
+        "min_log_prob": arguments["min_log_prob"] or -(math.ulp(1.0) ** 2),
+    }  # To C, 0 means none.
     _core.stream_create(options, len(vocabulary))  # Refuses bad options now.
     return options
 

@@ -10,6 +10,8 @@ from .word_files import read_unigrams
 
 LM_FOLDER = "language_model"
 _MODEL_SUFFIXES = (".arpa", ".bin", ".binary", ".gz")
+_TOKEN_MIN_LOGP = -5.0
+"""pyctcdecode's default. Weights that were tuned with it make more errors without it."""
 
 
 def pyctcdecode_weights(
@@ -49,9 +51,9 @@ def with_folders_lm(folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
             f"{folder} must hold one ARPA file or KenLM binary, and holds {names}: name one as lm, "
             "or pass lm=None"
         )
-    found = {"lm": folder / models[0]}
+    found: dict[str, Any] = {"lm": folder / models[0]}
     if "attrs.json" in names:
-        found |= _weights(folder / "attrs.json")
+        found |= _weights(folder / "attrs.json") | {"min_log_prob": _TOKEN_MIN_LOGP}
         if given.get("unknown_unit", "word") != "word":
             del found["unknown_penalty"]  # It is a whole word's.
     unigrams = folder / "unigrams.txt"

@@ -20,6 +20,7 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
         .kind = ours.kind,
         .merge_repeats = !ours.keep_repeats,
         .timestamps = ours.timestamps,
+        .min_log_prob = ours.min_log_prob == 0 ? -INFINITY : ours.min_log_prob,
         .threshold = ours.beam_threshold == 0 ? INFINITY : ours.beam_threshold};
     TRY(ctck_check_count(classes, "the number of classes", 1, MAX_CLASSES));
     TRY(ctck_check_blank(&settings->blank, classes));
@@ -28,6 +29,9 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
     if (!(settings->threshold > 0))
         return FAIL(CTCK_ERROR_VALUE, "beam_threshold is %g, and must be at least 0",
                     ours.beam_threshold);
+    if (!(settings->min_log_prob < 0))
+        return FAIL(CTCK_ERROR_VALUE, "min_log_prob is %g, and must be at most 0",
+                    ours.min_log_prob);
     TRY(ctck_read_struct(&settings->scorer, sizeof settings->scorer, ours.scorer, "scorer"));
     if (ours.scorer && (!settings->scorer.start || !settings->scorer.extend))
         return FAIL(CTCK_ERROR_VALUE, "scorer needs start and extend");

@@ -208,6 +208,16 @@ static bool make_room(ctck_beam *beam) {
     return !beam->settings.timestamps || ctck_make_room_for_spans(beam);
 }
 
+/* The logs are known only up to a term that they share. The best class always stays. */
+static void drop_unlikely_classes(ctck_beam *beam, double log_best) {
+    double *logs = beam->logs, best = -INFINITY;
+    for (int64_t i = 0; i < beam->settings.classes; i++)
+        best = logs[i] > best ? logs[i] : best;
+    double least = best + fmin(beam->settings.min_log_prob - log_best, 0);
+    for (int64_t i = 0, classes = beam->settings.classes; i < classes; i++)
+        logs[i] = logs[i] < least ? -INFINITY : logs[i];
+}
+
 bool ctck_step_beam(ctck_beam *beam, ctck_team *team, ctck_rows row, const ctck_summary *summary) {
     if (summary->max == -INFINITY)
         beam->count = 0;
@@ -216,6 +226,8 @@ bool ctck_step_beam(ctck_beam *beam, ctck_team *team, ctck_rows row, const ctck_
             return false;
         beam->kernels->take_logs(row, beam->settings.classes, beam->settings.kind, summary->max,
                                  beam->logs);
+        if (beam->settings.min_log_prob > -INFINITY)
+            drop_unlikely_classes(beam, summary->log_best);
         if (!(has_scorer(beam) ? advance(true, beam, team, summary)
                                : advance(false, beam, team, summary)))
             return false;
