@@ -74,10 +74,15 @@ INLINE void rank_unscored(ctck_beam *beam, int32_t label) {
                ranking->floor))
         return;
     ctck_candidate *end = ranking->unsorted + ranking->unsorted_count;
-    for (int64_t slot = 0, count = beam->count;
-         slot < count && beam->now.total[slot] + emission > level; slot++) {
-        double total = start_for(beam, slot, label) + emission;
-        bool is_new = !child_in_beam(beam, slot, label);
+    /* As far as the compiler knows, writing a candidate could change any field of the beam. */
+    const double *totals = beam->now.total, *blanks = beam->now.blank;
+    const int32_t *last = beam->now.last, repeated = beam->settings.merge_repeats ? label : -1;
+    const uint64_t *child_bits = beam->child_bits, bit = UINT64_C(1) << (label & 63);
+    bool exact_bits = has_exact_child_bits(beam);
+    for (int64_t slot = 0, count = beam->count; slot < count && totals[slot] + emission > level;
+         slot++) {
+        double total = (last[slot] == repeated ? blanks : totals)[slot] + emission;
+        bool is_new = exact_bits ? !(child_bits[slot] & bit) : !child_in_beam(beam, slot, label);
         *end = (ctck_candidate){rank_key(total), order_of(label, slot)};
         end += is_new & (total > level);
     }
