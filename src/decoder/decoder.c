@@ -60,8 +60,8 @@ static ctck_status set_hotwords(ctck_decoder *d, const ctck_decoder_options *o,
     if (!o->hotword_count)
         return CTCK_OK;
     TRY(own(&d->hotword_owners, &d->context));
-    return ctck_build_hotwords(&d->hotwords, speller, &d->index.limits, o->hotwords,
-                               o->hotword_weights, o->hotword_count);
+    return ctck_build_hotwords(&d->hotwords, speller, o->hotwords, o->hotword_weights,
+                               o->hotword_count);
 }
 
 static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const ctck_decoder *base,
@@ -80,8 +80,8 @@ static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const c
     }
     TRY(set_hotwords(d, o, base, speller));
     ctck_complete_weights(&d->weights, &d->index);
-    d->scorer = ctck_scorer_for(d);
-    return CTCK_OK;
+    d->scorer.scorer = ctck_scorer_for(d);
+    return ctck_bound_decoder(d);
 }
 
 /* `base` may be null. */
@@ -144,6 +144,7 @@ void ctck_decoder_destroy(ctck_decoder *decoder) {
     if (leave(decoder->hotword_owners, &context))
         ctck_free_hotwords(&decoder->hotwords, &context);
     context = decoder->context;
+    ctck_release(&context, decoder->label_terms);
     ctck_release(&context, decoder);
 }
 
@@ -161,5 +162,5 @@ ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info
 
 const ctck_scorer *ctck_decoder_scorer(const ctck_decoder *d) {
     bool adds = d && (d->index.lm.model || d->index.has_lexicon || has_hotwords(d));
-    return adds ? &d->scorer : NULL;
+    return adds ? &d->scorer.scorer : NULL;
 }

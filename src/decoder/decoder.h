@@ -11,12 +11,13 @@ typedef struct ctck_owners ctck_owners;
 /* Decoders that share a part each hold a copy of its struct, whose arrays are the same. That spares
  * the scorer a pointer to follow. */
 struct ctck_decoder {
-    ctck_context context; /* For its allocator. */
+    ctck_bounded_scorer scorer; /* It is first, so that its `user` is the decoder too. */
+    void *label_terms;          /* The memory of its bounds. */
+    ctck_context context;       /* For its allocator. */
     ctck_index index;
     ctck_hotwords hotwords;
     ctck_owners *index_owners, *hotword_owners;
     ctck_weights weights;
-    ctck_scorer scorer;
 };
 
 static inline bool has_hotwords(const ctck_decoder *decoder) { return decoder->hotword_owners; }
@@ -33,8 +34,12 @@ static inline ctck_parses *parses_of(const ctck_decoder_state *state) {
     return (ctck_parses *)(state + 1);
 }
 
-/* Of a decoder whose parts are built. */
+/* Of a decoder whose parts are built. It has no bounds yet. */
 ctck_scorer ctck_scorer_for(ctck_decoder *decoder);
+
+/* Gives bounds to the `scorer` of a decoder whose other fields are filled. `label_terms` is to be
+ * released whatever happens. */
+ctck_status ctck_bound_decoder(ctck_decoder *decoder);
 
 /* What going over a labelling finds, beside its bonuses. */
 typedef struct {

@@ -7,9 +7,6 @@
 
 #define DEFAULT_WEIGHT 10.0
 
-/* With longer tokens than this, the search goes without a bound. */
-#define MOST_BOUNDED_SYMBOLS 64
-
 /* Credit grows in even steps, and in small ones: each loosens the bound of the node before. */
 #define LEAST_STEPS 8
 
@@ -79,51 +76,65 @@ static void link_fallbacks(ctck_hotwords *hot, const int32_t *order) {
         ctck_hotword_node *node = &nodes[order[i]];
         node->fallback = next_hotword_node(hot, nodes[link.parent].fallback, link.key);
         node->reward += nodes[node->fallback].reward;
-        node->bound[0] = node->bound[1] = node->credit =
-            larger(node->credit, nodes[node->fallback].credit);
+        node->credit = larger(node->credit, nodes[node->fallback].credit);
     }
 }
 
-/* Widens each node's `bound` by one symbol, which leads to a child of it or of a fallback. */
-static void widen_bounds(ctck_hotwords *hot, const int32_t *order, double *stepped, bool can_end) {
+static void find_bounds(ctck_hotwords *hot, const int32_t *order, const uint64_t *features) {
     ctck_hotword_node *nodes = hot->nodes.items;
-    for (int64_t node = 0; node < hot->nodes.count; node++)
-        stepped[node] = nodes[0].bound[can_end];
-    for (int64_t node = 1; node < hot->nodes.count; node++) {
-        double *parent = &stepped[hot->trie.nodes.items[node].parent];
-        if (can_end || hot->trie.nodes.items[node].key != ' ')
-            *parent = larger(*parent, nodes[node].reward + nodes[node].bound[can_end]);
-    }
-    for (int64_t i = 0; i < hot->nodes.count; i++) {
-        int32_t node = order[i];
-        stepped[node] = larger(stepped[node], stepped[nodes[node].fallback]);
-        nodes[node].bound[can_end] = larger(nodes[node].bound[can_end], stepped[node]);
+    nodes[HOTWORD_START.word].features[false] = features[HOTWORD_START.word];
+    for (int64_t i = 2; i < hot->nodes.count; i++) {
+        ctck_trie_node link = hot->trie.nodes.items[order[i]];
+        ctck_hotword_node *node = &nodes[order[i]];
+        for (int apart = 0; apart < 2; apart++)
+            node->features[apart] = features[order[i]] | nodes[node->fallback].features[apart];
+        double *most = &hot->most_step[link.key == ' '];
+        *most = larger(*most, node->reward + node->credit - nodes[link.parent].credit);
     }
 }
 
-static ctck_status complete(ctck_hotwords *hot, const ctck_context *context,
-                            const ctck_label_limits *limits) {
+static ctck_status complete(ctck_hotwords *hot, const ctck_context *context) {
     int64_t places = hot->nodes.count + 1;
-    double *stepped =
-        ctck_allocate(context, size_times(sizeof(double) + 2 * sizeof(int32_t), places));
-    if (!stepped)
+    ctck_features features = {0};
+    int32_t *order = ctck_allocate(context, size_times(2 * sizeof *order, places));
+    if (!order)
         return NO_MEMORY_FOR_TEXT();
-    int32_t *order = (int32_t *)(stepped + places);
-    order_by_depth(hot, order, order + places);
-    link_fallbacks(hot, order);
-    for (int can_end = 0; can_end < 2; can_end++) {
-        if (limits->symbols > MOST_BOUNDED_SYMBOLS)
-            hot->nodes.items[0].bound[can_end] = INFINITY;
-        for (int64_t symbol = 0; symbol < min64(limits->symbols, MOST_BOUNDED_SYMBOLS); symbol++)
-            widen_bounds(hot, order, stepped, can_end);
+    ctck_status status = ctck_find_features(&features, context, &hot->trie);
+    if (status == CTCK_OK) {
+        order_by_depth(hot, order, order + places);
+        link_fallbacks(hot, order);
+        find_bounds(hot, order, features.items);
     }
-    ctck_release(context, stepped);
-    return CTCK_OK;
+    ctck_release(context, features.items);
+    ctck_release(context, order);
+    return status;
+}
+
+ctck_bound ctck_hotword_term(const ctck_hotwords *hot, ctck_label_symbols label) {
+    ctck_bound term = {0};
+    ctck_hotword_state state = label.apart ? HOTWORD_START : (ctck_hotword_state){0, 0};
+    /* Before a word's first letter, nothing counts. */
+    while (!label.in_word && label.begin < label.end && !is_letter(*label.begin))
+        label.begin++;
+    for (int i = 0; i < first_letters(label); i++)
+        term.features |= i ? second_feature(label.begin[i]) : first_features(label.begin[i]);
+    /* Punctuation counts once a letter follows it. */
+    int64_t characters = 0;
+    for (const ctck_symbol *at = label.begin; at < label.end; at++) {
+        term.unmatched += step_hotwords(hot, &state, *at);
+        characters++;
+        if (*at & BOUNDARY)
+            term.matched += hot->most_step[true];
+        else if (is_letter(*at))
+            term.matched += hot->most_step[false] * (double)characters;
+        characters = *at & PUNCTUATION ? characters : 0;
+    }
+    term.unmatched += credit_of(hot, state);
+    return term;
 }
 
 ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
-                                const ctck_label_limits *limits, const char *const *phrases,
-                                const double *weights, int64_t count) {
+                                const char *const *phrases, const double *weights, int64_t count) {
     TRY(ctck_start_trie(&hot->trie, speller->context));
     TRY_APPEND(speller->context, hot->nodes, (ctck_hotword_node){0});
     TRY(descend(hot, speller->context, &(int32_t){0}, ' '));
@@ -144,7 +155,7 @@ ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
             if (ctck_has_spelling(speller->vocabulary, phrase, spelling))
                 TRY(add_phrase(hot, speller, phrase, spelling, own, common_letters(count)));
     }
-    return complete(hot, speller->context, limits);
+    return complete(hot, speller->context);
 }
 
 void ctck_free_hotwords(ctck_hotwords *hot, const ctck_context *context) {

@@ -5,15 +5,15 @@
  */
 #pragma once
 
+#include "decoder/trie_features.h"
 #include "decoder/weights.h"
 #include "text/speller.h"
 
 typedef struct {
     double reward; /* Of the phrases that end here. */
     double credit; /* The partial credit of the phrases that have come this far. */
-    /* No less than the rewards of one more label, plus the credit after it: if the label cannot end
-     * a word, and if it can. */
-    double bound[2];
+    /* Of this node and its fallbacks: with the start of a phrase, and without it. */
+    uint64_t features[2];
     int32_t fallback; /* The longest end of this string that is also a node. */
     int32_t depth;
 } ctck_hotword_node;
@@ -21,6 +21,8 @@ typedef struct {
 typedef struct {
     ctck_trie trie;
     LIST_OF(ctck_hotword_node) nodes;
+    double most_step[2]; /* What one symbol gains in rewards and credit: a character, and a
+                            boundary. */
 } ctck_hotwords;
 
 typedef struct {
@@ -33,8 +35,7 @@ typedef struct {
 
 /* `hot` starts zeroed, and is to be freed whatever happens.  `weights` may be null. */
 ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
-                                const ctck_label_limits *limits, const char *const *phrases,
-                                const double *weights, int64_t count);
+                                const char *const *phrases, const double *weights, int64_t count);
 void ctck_free_hotwords(ctck_hotwords *hot, const ctck_context *context);
 
 static inline int32_t next_hotword_node(const ctck_hotwords *hot, int32_t node, uint32_t key) {
@@ -64,9 +65,17 @@ static inline double step_hotwords(const ctck_hotwords *hot, ctck_hotword_state 
     return 0;
 }
 
-static inline double bound_hotwords(const ctck_hotwords *hot, ctck_hotword_state state,
-                                    bool can_end) {
+/* A prefix's terms in the bound on a label's rewards and change of credit. An unmatched label
+ * breaks off the phrases that have begun, which give their credit back. */
+static inline void bound_hotwords(const ctck_hotwords *hot, ctck_hotword_state state,
+                                  ctck_bound terms[2]) {
     const ctck_hotword_node *nodes = hot->nodes.items;
-    double inner = state.node == NO_NODE ? 0 : nodes[state.node].bound[can_end];
-    return larger(nodes[state.word].bound[can_end], inner) - credit_of(hot, state);
+    const ctck_hotword_node *node = &nodes[state.node == NO_NODE ? state.word : state.node];
+    double credit = credit_of(hot, state);
+    terms[false] = (ctck_bound){-credit, gain(node->credit - credit), node->features[false]};
+    double ended = step_hotwords(hot, &state, SPACE) - credit;
+    terms[true] =
+        (ctck_bound){ended, ended + credit_of(hot, state), nodes[state.word].features[true]};
 }
+
+ctck_bound ctck_hotword_term(const ctck_hotwords *hot, ctck_label_symbols label);

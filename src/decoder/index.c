@@ -67,6 +67,10 @@ static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_de
         ctck_free_word_model(&index->words, speller->context);
         index->has_words = false;
     }
+    if (index->has_words && index->limits.symbols > 1)
+        TRY(ctck_find_features(&index->words.features, speller->context, &index->words.trie));
+    if (index->has_lexicon && index->limits.symbols > 1)
+        TRY(ctck_find_features(&index->lexicon.features, speller->context, &index->lexicon.trie));
     return CTCK_OK;
 }
 
@@ -102,8 +106,6 @@ void ctck_complete_weights(ctck_weights *w, const ctck_index *index) {
     w->letter_penalty = w->lm.per_word ? 0 : w->unknown_penalty;
     w->most_unknown = weigh(w, ceiling_of(&w->lm, w->lm.unknown), 0);
     w->most_word = or_rounded(weigh(w, index->words.ceiling, 0));
-    if (index->has_tokens)
-        w->most_token = best_in_hull(&index->tokens.ceiling, 0, w);
     if (index->has_lexicon)
         w->most_entry = or_rounded(best_in_hull(&index->lexicon.ceiling, 0, w));
 }

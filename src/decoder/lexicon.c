@@ -266,4 +266,5 @@ void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context) {
     ctck_release(context, lexicon->symbols.items);
     ctck_release(context, lexicon->look_aheads.items);
     ctck_release(context, lexicon->ceiling.items);
+    ctck_release(context, lexicon->features.items);
 }

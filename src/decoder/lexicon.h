@@ -18,6 +18,7 @@ typedef struct {
     LIST_OF(ctck_symbol) symbols;
     ctck_hulls look_aheads; /* By node: of the entries that start that way, without a context. */
     ctck_hulls ceiling;     /* One: of 0, and of each entry in its best context. */
+    ctck_features features;
     int64_t most_parses;
     int64_t used, skipped, first_skipped_line; /* Of the file's entries. */
     /* Spellings are of whole tokens, so that the phones N G are not NG. Otherwise they are of

@@ -26,7 +26,8 @@ static ctck_parse choose_entry(const ctck_lexicon *lexicon, const ctck_weights *
             after.score += score_term(weights, &after.context, lexicon->terms.items[term], &lm);
             known &= lexicon->terms.items[term].word != weights->lm.unknown;
         }
-        if (known > best_known || (known == best_known && lm >= chosen.lm)) {
+        bool preferred = known > best_known || (known == best_known && lm >= chosen.lm);
+        if (weights->in_best_context ? after.score > best.score : preferred) {
             best = after;
             best_known = known;
             chosen.entry = i;
@@ -109,24 +110,69 @@ double ctck_rebase_parses(const ctck_lexicon *lexicon, const ctck_weights *weigh
     return best;
 }
 
-double ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                         const ctck_label_limits *limits, const ctck_parses *parses, bool can_end) {
-    double bound = -INFINITY;
+/* The most that a parse has if a label takes it further down the trie, and may end its entry there.
+ */
+static double bound_further(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                            const ctck_parse *parse, bool may_end) {
+    return parse->score +
+           (may_end ? weights->most_entry + gain(weights->word_bonus) * (parse->begun + 1)
+                    : look_ahead(lexicon, weights, parse->node));
+}
+
+static uint64_t features_of(const ctck_lexicon *lexicon, int32_t node) {
+    return features_at(&lexicon->features, &lexicon->trie, node);
+}
+
+void ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                       const ctck_label_limits *limits, const ctck_parses *parses, bool in_word,
+                       ctck_bound terms[2]) {
+    ctck_bound most = plain_bound(-INFINITY), apart = most;
     for (int64_t i = 0; i < parses->count; i++) {
         const ctck_parse *parse = &parses->items[i];
-        double most = parse->node > 0 ? -INFINITY : 0;
-        if (parse->node >= 0)
-            most = larger(most, look_ahead(lexicon, weights, parse->node));
-        /* Any label may end an entry, as punctuation does. */
-        if (limits->symbols > 1) {
-            most = weights->most_entry * (double)(limits->symbols + 1) +
-                   gain(weights->word_bonus) * (double)(parse->begun + limits->words);
-        } else if (can_end || parse->node > 0) {
-            most = larger(most, end_word(lexicon, weights, *parse, NULL).score - parse->score);
+        /* Punctuation may end an entry too. */
+        double ended = end_word(lexicon, weights, *parse, NULL).score;
+        apart.unmatched = larger(apart.unmatched, ended);
+        most.matched = larger(most.matched, parse->node > 0 ? ended : larger(ended, parse->score));
+        if (parse->node < 0)
+            continue;
+        uint64_t features = features_of(lexicon, parse->node);
+        most.features |= features;
+        most.matched = larger(most.matched,
+                              bound_further(lexicon, weights, parse, limits->breaks_later[false]));
+
+        /* An entry may go on past a space, or past a joint. */
+        int32_t spaced = cross_boundary(lexicon, parse->node, SPACE);
+        bool joins = parse->node > 0 && (!in_word || limits->joins_letters ||
+                                         (limits->has_joints && features & LARGE_CODE));
+        if (joins || spaced != NO_NODE) {
+            apart.features |= (joins ? features : 0) | features_of(lexicon, spaced);
+            apart.matched = larger(
+                apart.matched, bound_further(lexicon, weights, parse, limits->breaks_later[true]));
         }
-        bound = larger(bound, parse->score + most);
     }
-    return bound;
+    apart.matched = larger(apart.matched, apart.unmatched);
+    terms[false] = most;
+    terms[true] = apart;
+}
+
+ctck_bound ctck_lexicon_term(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                             ctck_label_symbols label, ctck_parses *scratch) {
+    ctck_bound term = {-INFINITY, 0, 0};
+    for (int i = 0; i < first_letters(label); i++)
+        term.features |= i ? second_feature(label.begin[i]) : first_features(label.begin[i]);
+    /* Beside the entry that has begun, each character after a break may begin one. */
+    double bonus = gain(weights->word_bonus);
+    for (const ctck_symbol *at = label.begin + 1; at < label.end; at++)
+        term.matched += (*at & BEGINS ? bonus : 0) +
+                        (is_letter(at[-1]) || *at & BOUNDARY ? 0 : weights->most_entry + bonus);
+    if (label.apart) {
+        scratch->count = 1;
+        scratch->items[0] = (ctck_parse){0};
+        for (const ctck_symbol *at = label.begin; at < label.end; at++)
+            ctck_step_parses(lexicon, weights, scratch, *at, NULL);
+        term.unmatched = ctck_rebase_parses(lexicon, weights, scratch);
+    }
+    return term;
 }
 
 ctck_parse ctck_last_parse(const ctck_lexicon *lexicon, const ctck_weights *weights,

@@ -54,9 +54,13 @@ void ctck_step_parses(const ctck_lexicon *lexicon, const ctck_weights *weights, 
 double ctck_rebase_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
                           ctck_parses *parses);
 
-/* No less than what that returns after one more label that can end a word, or that cannot. */
-double ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
-                         const ctck_label_limits *limits, const ctck_parses *parses, bool can_end);
+/* The terms of a prefix, and of a label, in the bound on what that returns after one more label.
+ * The label's takes weights in the best context, and `scratch` with room for `most_parses`. */
+void ctck_bound_parses(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                       const ctck_label_limits *limits, const ctck_parses *parses, bool in_word,
+                       ctck_bound terms[2]);
+ctck_bound ctck_lexicon_term(const ctck_lexicon *lexicon, const ctck_weights *weights,
+                             ctck_label_symbols label, ctck_parses *scratch);
 
 /* The best parse if the stream ends here, which may be one that stops inside a word after whole
  * ones. Its score is -inf if there is none. */

@@ -48,6 +48,8 @@ INLINE double advance(const ctck_decoder *d, ctck_decoder_state *state, int32_t 
                                  trace);
             if (trace)
                 trace->position++;
+            else if (d->index.has_lexicon && !parses_of(state)->count)
+                return -INFINITY;
         }
     }
     if (d->index.has_tokens && d->index.tokens.terms.items[label].word != NOT_SEEN)
@@ -107,31 +109,6 @@ static double finish(void *user, const void *state) {
     return bonus - (is_inside_word(&parse) ? CUT_SHORT_PENALTY : 0);
 }
 
-INLINE double bound_for(const ctck_decoder *d, const ctck_decoder_state *state, bool can_end) {
-    if (state->cursor.count)
-        return INFINITY;
-    double most = d->weights.most_token;
-    if (d->index.has_lexicon)
-        most += ctck_bound_parses(&d->index.lexicon, &d->weights, &d->index.limits,
-                                  parses_of(state), can_end);
-    else if (state->cursor.after != IN_WORD || (can_end && d->index.limits.begins_within))
-        most += gain(d->weights.word_bonus) * (double)d->index.limits.words;
-    if (d->index.has_words)
-        most += ctck_bound_word(&d->index.words, &d->weights, &d->index.limits, &state->word,
-                                state->context, can_end);
-    if (has_hotwords(d))
-        most += bound_hotwords(&d->hotwords, state->hot, can_end);
-    return most;
-}
-
-static double bound(void *user, const void *state) { return bound_for(user, state, false); }
-static double bound_apart(void *user, const void *state) { return bound_for(user, state, true); }
-
-static int is_apart(void *user, int32_t label) {
-    const ctck_vocabulary *vocabulary = ((const ctck_decoder *)user)->index.vocabulary;
-    return label < vocabulary->classes && can_end_word(vocabulary, label);
-}
-
 ctck_scorer ctck_scorer_for(ctck_decoder *decoder) {
     size_t bytes = sizeof(ctck_decoder_state);
     if (decoder->index.has_lexicon)
@@ -141,8 +118,5 @@ ctck_scorer ctck_scorer_for(ctck_decoder *decoder) {
                          .state_bytes = bytes,
                          .start = start,
                          .extend = extend,
-                         .finish = finish,
-                         .bound = bound,
-                         .is_apart = is_apart,
-                         .bound_apart = bound_apart};
+                         .finish = finish};
 }

@@ -69,16 +69,12 @@ static ctck_status build(builder *b, ctck_token_model *tokens) {
     TRY(list_like_words(b));
     TRY(RESERVE(context, b->used, words));
     memset(b->used.items, 0, words * sizeof *b->used.items);
-    TRY_APPEND(context, tokens->ceiling, (ctck_corner){0});
     for (int64_t class = 0; class < b->speller->vocabulary->classes; class++) {
         ctck_term term;
         TRY(find_term(b, class, &term));
         TRY_APPEND(context, tokens->terms, term);
-        if (term.word != NOT_SEEN) {
+        if (term.word != NOT_SEEN)
             b->used.items[term.word] = true;
-            TRY(ctck_widen_hull(&tokens->ceiling, context, 0,
-                                (ctck_corner){ceiling_of(b->lm, term.word), term.penalties, 0}));
-        }
     }
     ctck_coverage coverage = {0};
     for (uint32_t word = 0; word < words; word++)
@@ -100,5 +96,4 @@ ctck_status ctck_build_token_model(ctck_token_model *tokens, const ctck_speller 
 
 void ctck_free_token_model(ctck_token_model *tokens, const ctck_context *context) {
     ctck_release(context, tokens->terms.items);
-    ctck_release(context, tokens->ceiling.items);
 }

@@ -1,14 +1,12 @@
 /* A language model over the tokens themselves. */
 #pragma once
 
-#include "decoder/hulls.h"
 #include "decoder/matching.h"
 
 #define NOT_SEEN UINT32_MAX
 
 typedef struct {
     LIST_OF(ctck_term) terms; /* By class. The word is NOT_SEEN where the model skips the token. */
-    ctck_hulls ceiling;       /* One: of 0, and of each token in its best context. */
 } ctck_token_model;
 
 /* `tokens` starts zeroed. It is to be freed whatever happens. */

@@ -19,10 +19,10 @@ static ctck_status go_over_labels(replay *r) {
     const ctck_context *context = r->speller.context;
     /* Bytes that wait may add two symbols to a label's. */
     int64_t most_chosen = d->index.lexicon.most_parses * (d->index.limits.symbols + MOST_SYMBOLS);
-    r->state = ctck_allocate(context, d->scorer.state_bytes);
+    r->state = ctck_allocate(context, d->scorer.scorer.state_bytes);
     if (!r->state)
         return NO_MEMORY_FOR_TEXT();
-    d->scorer.start(d->scorer.user, r->state);
+    d->scorer.scorer.start(d->scorer.scorer.user, r->state);
     for (int64_t i = 0; i < r->speller.labels.count; i++) {
         TRY(RESERVE(context, r->findings.trace.chosen, most_chosen));
         r->running += ctck_rescore_label(d, r->state, r->speller.labels.items[i], &r->findings);

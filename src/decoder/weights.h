@@ -24,8 +24,9 @@ typedef struct {
     double lm_weight, word_bonus, unknown_penalty;
     double letter_penalty; /* For each further character of a word that is already unknown. */
     /* Upper bounds on weighted scores in any context, without the word bonus: of any word and of an
-     * unknown one, both without the penalty, of a lexicon's entry, and of a token. */
-    double most_word, most_unknown, most_entry, most_token;
+     * unknown one, both without the penalty, and of a lexicon's entry. */
+    double most_word, most_unknown, most_entry;
+    bool in_best_context; /* Each word gets the most that it can in any context, for a bound. */
 } ctck_weights;
 
 /* A word or a token as the model sees it. */
@@ -50,16 +51,6 @@ static inline double weigh(const ctck_weights *w, double nats, int32_t penalties
     return w->lm_weight * nats + w->unknown_penalty * penalties;
 }
 
-/* The term's weighted score after `context`, which it advances. The unweighted one is added to
- * `lm`. */
-static inline double score_term(const ctck_weights *w, ctck_ngram_state *context, ctck_term term,
-                                double *lm) {
-    double log10 = ctck_ngram_step(w->lm.model, *context, term.word, context);
-    double nats = in_nats(&w->lm, term.word, log10);
-    *lm += nats;
-    return weigh(w, nats, term.penalties);
-}
-
 /* In nats: a word's score without a context, and the most that it can get in any. */
 static inline double unigram_of(const ctck_lm *lm, uint32_t word) {
     return in_nats(lm, word, ctck_ngram_word_at(lm->model, word).unigram);
@@ -68,6 +59,18 @@ static inline double unigram_of(const ctck_lm *lm, uint32_t word) {
 static inline double ceiling_of(const ctck_lm *lm, uint32_t word) {
     ctck_ngram_word entry = ctck_ngram_word_at(lm->model, word);
     return in_nats(lm, word, larger(entry.ceiling, entry.unigram));
+}
+
+/* The term's weighted score after `context`, which it advances. The unweighted one is added to
+ * `lm`. */
+static inline double score_term(const ctck_weights *w, ctck_ngram_state *context, ctck_term term,
+                                double *lm) {
+    double nats = w->in_best_context
+                      ? ceiling_of(&w->lm, term.word)
+                      : in_nats(&w->lm, term.word,
+                                ctck_ngram_step(w->lm.model, *context, term.word, context));
+    *lm += nats;
+    return weigh(w, nats, term.penalties);
 }
 
 /* Not <unk>, <s> or </s>. */

@@ -193,30 +193,56 @@ void ctck_free_word_model(ctck_word_model *words, const ctck_context *context) {
     ctck_free_trie(&words->trie, context);
     ctck_release(context, words->unigrams.items);
     ctck_release(context, words->unlisted.items);
+    ctck_release(context, words->features.items);
     *words = (ctck_word_model){0};
 }
 
-double ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
-                       const ctck_label_limits *limits, const ctck_word_state *state,
-                       ctck_ngram_state context, bool can_end) {
-    double bound = 0, penalty = weights->unknown_penalty;
-    if (state->word > 0) {
-        /* It stays in the trie, which never gains, or becomes unknown, or ends. */
-        double most = weights->most_unknown +
-                      penalty * unknown_term(&weights->lm, state->characters).penalties;
-        int32_t word = trie_value(&words->trie, state->word);
-        if (can_end && limits->ends_within) {
-            most = weights->most_word + gain(penalty) * state->characters;
-        } else if (can_end && word != NO_VALUE) {
-            /* Asking the model pays only where many labels end a word. */
-            ctck_term term = {(uint32_t)word, 0};
-            most = larger(most, limits->begins_within
-                                    ? score_term(weights, &context, term, &(double){0})
-                                    : weigh(weights, ceiling_of(&weights->lm, term.word), 0));
-        }
-        bound = gain(most - word_look_ahead(words, weights, state->word));
+/* The most that the end of a word earns. Asking the model pays only where many labels end one. */
+static double bound_end(const ctck_word_model *words, const ctck_weights *weights,
+                        const ctck_label_limits *limits, const ctck_word_state *state,
+                        ctck_ngram_state context) {
+    ctck_term term = term_at(words, &weights->lm, state->word, state->characters);
+    return limits->begins_apart
+               ? score_term(weights, &context, term, &(double){0})
+               : weigh(weights, ceiling_of(&weights->lm, term.word), term.penalties);
+}
+
+void ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
+                     const ctck_label_limits *limits, const ctck_word_state *state,
+                     ctck_ngram_state context, ctck_bound terms[2]) {
+    terms[true] = plain_bound(0);
+    if (state->word == NO_NODE) {
+        double inner = weights->letter_penalty * state->punctuation;
+        terms[false] = (ctck_bound){inner, gain(inner), 0};
+        return;
     }
-    if (!state->word || (can_end && limits->begins_within))
-        bound += gain(weights->most_word) * (double)(limits->words + 1);
-    return bound + gain(penalty) * (double)(state->punctuation + limits->symbols);
+    /* The word becomes unknown, or stays in the trie, which gains nothing, or ends. */
+    double charged = word_look_ahead(words, weights, state->word);
+    double penalty = weights->unknown_penalty +
+                     weights->letter_penalty * (state->characters + state->punctuation - 1);
+    double unknown = weights->most_unknown + penalty, most = unknown;
+    if (limits->ends_within || !state->word)
+        most = weights->most_word + gain(penalty);
+    terms[false] = (ctck_bound){unknown - charged, gain(most - charged),
+                                features_at(&words->features, &words->trie, state->node)};
+    if (state->word)
+        terms[true] = plain_bound(bound_end(words, weights, limits, state, context) - charged);
+}
+
+ctck_bound ctck_word_term(const ctck_word_model *words, const ctck_weights *weights,
+                          ctck_label_symbols label) {
+    const ctck_symbol *at = label.begin;
+    int64_t added = 0;
+    for (; !label.apart && at < label.end && !(*at & BOUNDARY); at++)
+        added = is_letter(*at) ? at + 1 - label.begin : added;
+    double penalty = weights->letter_penalty * (double)added;
+    ctck_bound term = {penalty, gain(penalty), 0};
+    for (int i = 0; !label.apart && i < first_letters(label); i++) {
+        uint32_t key = key_in_word(words, label.begin[i] & CODE);
+        term.features |= i ? second_feature(key) : first_features(key);
+    }
+    for (ctck_word_state state = {0}; at < label.end; at++)
+        raise_bound(&term,
+                    step_word(words, weights, &state, &(ctck_ngram_state){0}, *at, &(double){0}));
+    return term;
 }

@@ -7,6 +7,7 @@
 
 #include "decoder/coverage.h"
 #include "decoder/matching.h"
+#include "decoder/trie_features.h"
 
 /* Where unknown words keep the model's own score, those that the unigrams lack stay in the trie. */
 enum { UNLISTED = 1, ONLY_UNLISTED_BELOW = 2 };
@@ -15,6 +16,7 @@ typedef struct {
     ctck_trie trie; /* From characters to the model's word. */
     /* By node: the log10 unigram of the likeliest word that starts that way, and 0 at the root. */
     LIST_OF(float) unigrams;
+    ctck_features features;
     LIST_OF(uint8_t) unlisted; /* By node, of the flags above. Null if there are none. */
     bool ignores_case;         /* As the model has only one. */
     bool turkish;
@@ -91,8 +93,10 @@ static inline double step_word(const ctck_word_model *words, const ctck_weights 
     return now - word_look_ahead(words, weights, before);
 }
 
-/* No less than the bonus, without the word bonus, of any label that can end a word, or of any that
- * cannot. */
-double ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
-                       const ctck_label_limits *limits, const ctck_word_state *state,
-                       ctck_ngram_state context, bool can_end);
+/* The terms of a prefix, and of a label, in the bound on the bonus without the word bonus. The
+ * label's takes weights in the best context. */
+void ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
+                     const ctck_label_limits *limits, const ctck_word_state *state,
+                     ctck_ngram_state context, ctck_bound terms[2]);
+ctck_bound ctck_word_term(const ctck_word_model *words, const ctck_weights *weights,
+                          ctck_label_symbols label);

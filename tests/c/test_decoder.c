@@ -1,8 +1,9 @@
-/* Decoders, through the public interface. */
+/* Decoders, through the public interface, and the bounds that the search has of them. */
 #include <math.h>
 #include <pthread.h>
 #include <string.h>
 
+#include "ctc/search/bounds.h"
 #include "failures.h"
 
 enum { MOST_TOKENS = 12, MOST_LABELS = 14, FRAMES = 40, WIDTH = 6 };
@@ -33,6 +34,14 @@ static const language languages[] = {
      {"a", "中", "文", "aa"},
      {"文", "中文 a"},
      "中文\n文中文\n文\naa"},
+    {{"", "a", "b", "中", "文", "，", "“", "'", " "},
+     {"a", "a'b", "中", "ab", "文"},
+     {"a中", "中文 b", "a'b", "文"},
+     "a中\n中b\n中文\na'b\nab\n文\n，"},
+    {{"", "▁", "▁A", "▁AB'", "'B", "BA", "B", "▁中", "中B", "▁'A", ".▁", "A"},
+     {"a", "ab'b", "aba", "中", "bb"},
+     {"ab'b a", "a aba", "中b", "bab"},
+     "a\nab'b\naba\n中b\nX ▁A ▁A BA\nY ▁中 ▁A\nZ ▁ 'B"},
     {{"", "N", "G", "NG", "@"},
      {"N", "NG", "G"},
      {"N G", "NG"},
@@ -109,6 +118,24 @@ static void tear_down(setting *s) {
     free_guarded();
 }
 
+/* The bound that the search uses, by label as well as by prefix. */
+static double bound_by_label(const ctck_scorer *scorer, const void *state, int32_t label) {
+    const ctck_bounded_scorer *bounded = ctck_bounded_scorer_of(scorer);
+    CHECK(bounded, "the search would not find its bounds");
+    ctck_bound terms[MOST_BOUND_PARTS][2];
+    bounded->bound_prefix(scorer->user, state, terms);
+    double bound = 0;
+    for (int part = 0; part < bounded->parts; part++) {
+        ctck_bound term = bound_at(&bounded->labels[part], label);
+        ctck_bound prefix = terms[part][(term.features & APART) != 0];
+        CHECK(prefix.unmatched <= prefix.matched && term.unmatched <= term.matched, "part %d",
+              part);
+        prefix.features |= APART;
+        bound += bound_between(prefix, term);
+    }
+    return bound;
+}
+
 /* Takes random labels. At each step, every label's bonus is within its bound; and at the end, the
  * transcript takes back exactly what the scorer gave. */
 static void walk(const setting *s, const ctck_decoder *decoder, void *state, void *next) {
@@ -122,6 +149,8 @@ static void walk(const setting *s, const ctck_decoder *decoder, void *state, voi
             double bound = (apart ? scorer->bound_apart : scorer->bound)(scorer->user, state);
             double bonus = scorer->extend(scorer->user, state, label, next);
             CHECK(bonus <= bound + 1e-10, "label %d earns %g, past %g", label, bonus, bound);
+            bound = bound_by_label(scorer, state, label);
+            CHECK(bonus <= bound, "%d earns %g, past its own bound of %g", label, bonus, bound);
         }
         labels[count] = 1 + (int32_t)random_below(s->classes - 1);
         double bonus = scorer->extend(scorer->user, state, labels[count], next);
@@ -235,6 +264,31 @@ static void the_scorer_keeps_its_contract(const language *l, int parts) {
     a_derived_decoder_gives_the_same(&s, decoder);
     ctck_decoder_destroy(decoder);
     tear_down(&s);
+}
+
+/* No other label may be tried for a hotword's sake: one loose bound costs thousands of tries. */
+static void hotwords_bound_each_label(void) {
+    const char *tokens[] = {"", "▁ca", "▁cattle", "▁dog", "t", "ttle", "s"}, *hotword = "cattle";
+    ctck_vocabulary *vocabulary;
+    ctck_decoder *decoder;
+    CHECK_OK(ctck_vocabulary_create(NULL, NULL, tokens, 7, &vocabulary));
+    ctck_decoder_options options = {sizeof options, .hotwords = &hotword, .hotword_count = 1};
+    CHECK_OK(ctck_decoder_create(NULL, &options, vocabulary, &decoder));
+    const ctck_scorer *scorer = ctck_decoder_scorer(decoder);
+    int64_t bytes = (int64_t)scorer->state_bytes;
+    void *start = guarded(bytes), *state = guarded(bytes), *next = guarded(bytes);
+    scorer->start(scorer->user, start);
+    for (int32_t first = 1; first <= 3; first++) {
+        scorer->extend(scorer->user, start, first, state);
+        for (int32_t label = 1; label < 7; label++) {
+            double bonus = scorer->extend(scorer->user, state, label, next);
+            double bound = bound_by_label(scorer, state, label);
+            CHECK(fabs(bound - bonus) < 1e-5, "%d, %d: %g for %g", first, label, bound, bonus);
+        }
+    }
+    ctck_decoder_destroy(decoder);
+    ctck_vocabulary_destroy(vocabulary);
+    free_guarded();
 }
 
 static ctck_status use_everything(const ctck_context *context, const void *argument) {
@@ -406,6 +460,7 @@ static void a_plain_decoder_has_no_scorer(void) {
 
 int main(void) {
     start_test();
+    hotwords_bound_each_label();
     for (int parts = 1; parts < ALL_PARTS; parts++) {
         for (int i = 0; is_possible(parts) && i < 8 * LANGUAGES; i++)
             the_scorer_keeps_its_contract(&languages[i % LANGUAGES], parts);

@@ -169,7 +169,7 @@ class Decoder(Public):
         """Return a decoder with some other arguments, and leave this one as it is.
 
         The two share what was built from the model and the lexicon, unless one of those changes.
-        So new weights cost nothing, and new hotwords only their own size.
+        So new weights cost only a pass over the vocabulary, and new hotwords their own size too.
 
         Args:
             changes: Any arguments of `Decoder` but the vocabulary.
