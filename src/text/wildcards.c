@@ -61,10 +61,13 @@ static ctck_status hear_at_least(ctck_timed_text *t, ctck_range frames, int64_t 
     TRY(RESERVE(t->heard.context, t->heard_spans, symbol_count));
     ctck_range *spans = t->heard_spans.items, *words = spans + labels;
     for (int64_t i = 0; i < symbol_count; i++) {
-        if (symbols[i].symbol & BEGINS)
-            words[count++].begin = spans[symbols[i].first_label].begin;
-        if (!(symbols[i].symbol & BOUNDARY))
-            words[count - 1].end = spans[symbols[i].end_label - 1].end;
+        if (symbols[i].symbol & BOUNDARY)
+            continue;
+        /* Words that share a token count as one, so that no two wildcards get the same frames. */
+        int64_t begin = spans[symbols[i].first_label].begin;
+        if (!count || (symbols[i].symbol & BEGINS && begin >= words[count - 1].end))
+            words[count++].begin = begin;
+        words[count - 1].end = spans[symbols[i].end_label - 1].end;
     }
     if (count >= least) {
         memmove(spans, words, (size_t)count * sizeof *spans);

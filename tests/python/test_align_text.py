@@ -97,6 +97,12 @@ def test_han_and_kana_are_words():
     assert times(found)[2:] == [("ok。", 3, 4), ("19", 5, 6), ("年", 6, 7)]
 
 
+def test_wildcards_do_not_share_a_token_that_holds_two_words():
+    scores = 9 * np.eye(3)[[0, 2, 2, 0]]
+    found = align_text(scores, "1 2", Vocabulary(["<blank>", " ", "你好"]))
+    assert times(found) == [("1", 1, 2), ("2", 2, 3)]
+
+
 def test_han_by_its_unicode_name():
     names = {
         chr(code): name
