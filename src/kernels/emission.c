@@ -19,6 +19,7 @@ INLINE vreal reduce(vreal x, vreal top, real least, vreal *n) {
            v_fma(*n, v_splat(-ln2_rest), v_keep(within, lost));
 }
 
+/* emission[t][k] = e^(x[t][k] - top[t]), where top is the best of the columns. Returns top. */
 static vreal split_logs(emission_column *table, int64_t count, int part, double floor) {
     vreal top = max_down(&table->mantissas[part], count, COLUMN_VECTORS);
     for (emission_column *column = table; column < table + count; column++) {
@@ -75,6 +76,8 @@ static void emit(const ctck_frames *frames, double floor, void *emissions, doubl
         lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), frames->frames - first);
         WITH_TYPE(frames->scores.type, gather_columns, frames, &rows, &table->mantissas[part],
                   COLUMN_VECTORS);
+        if (frames->classes <= FEW_CLASSES)
+            fetch_rows(rows_from(frames->scores, first + GROUP), LANES, frames->classes);
         bool probs = frames->kind == CTCK_PROBS;
         vreal top =
             probs ? split_probabilities(table, count, part) : split_logs(table, count, part, floor);

@@ -18,7 +18,8 @@ INLINE void divide_posteriors(int type, const ctck_row_pass *pass) {
     }
 }
 
-/* Lane i is of frame first + i. `rest` is the softmax's, or else 0, and NaN for a bad number. */
+/* The loss is the sum over frames of top + ln(1 + rest) - shift, less ln(total).
+ * Lane i is of frame first + i. `rest` is the softmax's, or else 0, and NaN for a bad number. */
 INLINE void add_shares(const ctck_row_pass *pass, int first, int count, vreal top, vreal rest,
                        ctck_loss_share *share) {
     double offset = share->offset, factor = share->factor;
@@ -39,6 +40,8 @@ static void pass_short_rows(const ctck_row_pass *pass, int first, int count,
     lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), count);
     vreal x[FEW_CLASSES], top = {0}, rest = {0};
     x[0] = top;
+    if (pass->posteriors)
+        fetch_rows(rows_from(pass->grad, first), count, classes);
     WITH_TYPE(frames->scores.type, load_transposed, &rows, classes, x);
     if (frames->kind == CTCK_LOGITS) {
         rest = softmax_of_short_rows(x, classes, &top);

@@ -18,6 +18,15 @@ INLINE lane_rows rows_in_lanes(ctck_rows rows, int64_t count) {
     return lanes;
 }
 
+/* Starts to load rows, if they are packed. They need not exist. */
+INLINE void fetch_rows(ctck_rows rows, int64_t count, int64_t classes) {
+    int64_t bytes = classes * type_bytes(rows.type);
+    for (int64_t i = 0; rows.stride == bytes && i < count * bytes; i += 2 * ALIGNMENT) {
+        __builtin_prefetch((const void *)((uintptr_t)rows.data + (uintptr_t)i));
+        __builtin_prefetch((const void *)((uintptr_t)rows.data + (uintptr_t)i + ALIGNMENT));
+    }
+}
+
 typedef union {
     uint16_t half[LANES];
     float single[LANES];
@@ -85,15 +94,17 @@ INLINE void store_transposed(int type, ctck_rows rows, int64_t count, int64_t cl
             store_class(type, rows, count, class, columns[class] * scale);
         return;
     }
+    lane_rows to = rows_in_lanes(rows, count);
+    real scales[LANES];
+    v_store(scales, scale);
     for (int64_t next = 0; next < classes; next += LANES) {
         int64_t first = min64(next, classes - LANES);
         vreal square[LANES];
         v_transpose_strided(square, columns + first, 1);
+        /* The lanes that repeat the last row go first, and its own overwrites them. */
         UNROLL
-        for (int i = 0; i < LANES; i++) {
-            if (i < count)
-                v_store_as(type, rows.data + i * rows.stride, first, square[i] * scale[i]);
-        }
+        for (int i = LANES - 1; i >= 0; i--)
+            v_store_as(type, (char *)to.row[i], first, square[i] * scales[i]);
     }
 }
 

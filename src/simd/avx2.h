@@ -43,10 +43,13 @@ INLINE vreal v_swap(vreal v, int distance) {
 }
 
 /* A broadcast is a plain load and a blend runs on any port, where an insert takes a shuffle. */
-INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
-    __m256 low = _mm256_castps128_ps256(_mm_loadu_ps((const float *)(rows[0] + offset)));
-    return (vreal)_mm256_blend_ps(low, _mm256_broadcast_ps((const void *)(rows[BLOCK] + offset)),
-                                  0xf0);
+INLINE void v_load_blocks(vreal to[2], const real *const *rows, int64_t offset) {
+    UNROLL
+    for (int j = 0; j < 2; j++, offset += BLOCK) {
+        __m256 low = _mm256_castps128_ps256(_mm_loadu_ps((const float *)(rows[0] + offset)));
+        __m256 high = _mm256_broadcast_ps((const void *)(rows[BLOCK] + offset));
+        to[j] = (vreal)_mm256_blend_ps(low, high, 0xf0);
+    }
 }
 
 #if REAL_BITS == 32

@@ -51,11 +51,19 @@ INLINE vreal v_swap(vreal v, int distance) {
                                  : _mm512_shuffle_ps((__m512)v, (__m512)v, 0xb1));
 }
 
-INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
-    __m512 v = _mm512_castps128_ps512(_mm_loadu_ps((const float *)(rows[0] + offset)));
-    v = _mm512_insertf32x4(v, _mm_loadu_ps((const float *)(rows[BLOCK] + offset)), 1);
-    v = _mm512_insertf32x4(v, _mm_loadu_ps((const float *)(rows[2 * BLOCK] + offset)), 2);
-    return (vreal)_mm512_insertf32x4(v, _mm_loadu_ps((const float *)(rows[3 * BLOCK] + offset)), 3);
+INLINE __m512 load_halves(const real *low, const real *high) {
+    __m512d v = _mm512_castpd256_pd512(_mm256_loadu_pd((const double *)low));
+    return (__m512)_mm512_insertf64x4(v, _mm256_loadu_pd((const double *)high), 1);
+}
+
+INLINE void v_load_blocks(vreal to[4], const real *const *rows, int64_t offset) {
+    UNROLL
+    for (int j = 0; j < 4; j += 2, offset += 2 * BLOCK) {
+        __m512 a = load_halves(rows[0] + offset, rows[BLOCK] + offset);
+        __m512 b = load_halves(rows[2 * BLOCK] + offset, rows[3 * BLOCK] + offset);
+        to[j] = (vreal)_mm512_shuffle_f32x4(a, b, 0x88);
+        to[j + 1] = (vreal)_mm512_shuffle_f32x4(a, b, 0xdd);
+    }
 }
 
 #if REAL_BITS == 32

@@ -55,8 +55,8 @@ INLINE vreal v_swap(vreal v, int distance) {
     return (vreal)(distance == LANES / 2 ? vextq_f32(x, x, 2) : vrev64q_f32(x));
 }
 
-INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
-    return v_load(rows[0] + offset);
+INLINE void v_load_blocks(vreal to[1], const real *const *rows, int64_t offset) {
+    to[0] = v_load(rows[0] + offset);
 }
 
 #if REAL_BITS == 32

@@ -60,8 +60,8 @@ INLINE vreal v_swap(vreal v, int distance) {
     return FROM_LANES(v[0 ^ distance], v[1 ^ distance], v[2 ^ distance], v[3 ^ distance]);
 }
 
-INLINE vreal v_load_blocks(const real *const *rows, int64_t offset) {
-    return v_load(rows[0] + offset);
+INLINE void v_load_blocks(vreal to[1], const real *const *rows, int64_t offset) {
+    to[0] = v_load(rows[0] + offset);
 }
 
 #undef FROM_LANES

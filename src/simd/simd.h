@@ -14,7 +14,7 @@
  *   v_shift_down(v, above)      v moved down a lane, with the first lane of `above` coming in
  *   v_swap(v, distance)         lane i takes lane i ^ distance, for a power of two
  *   v_zip_low(a, b), v_zip_high(a, b)   interleave a half of each, within each block of 16 bytes
- *   v_load_blocks(rows, offset)         block k comes from rows[k * BLOCK] + offset
+ *   v_load_blocks(to, rows, offset)     block k of to[j] is block j of rows[k * BLOCK] + offset
  *   v_scalef(v, power)          v * 2^power, if HAS_SCALEF
  *   v_stream(to, v)             an aligned store that goes past the caches, if HAS_STREAM
  *   v_end_streams()             orders those before later stores
@@ -127,11 +127,15 @@ INLINE vreal v_reduce_max(vreal v) {
 
 /* columns[j][i] = rows[i][offset + j] */
 INLINE void v_transpose(vreal columns[LANES], const real *const rows[LANES], int64_t offset) {
+    vreal blocks[BLOCK][LANES / BLOCK];
+    UNROLL
+    for (int i = 0; i < BLOCK; i++)
+        v_load_blocks(blocks[i], rows + i, offset);
     UNROLL
     for (int j = 0; j < LANES; j += BLOCK) {
-        vreal a = v_load_blocks(rows, offset + j), b = v_load_blocks(rows + 1, offset + j);
+        vreal a = blocks[0][j / BLOCK], b = blocks[1][j / BLOCK];
 #if BLOCK == 4
-        vreal c = v_load_blocks(rows + 2, offset + j), d = v_load_blocks(rows + 3, offset + j);
+        vreal c = blocks[2][j / BLOCK], d = blocks[3][j / BLOCK];
         vreal ac = v_zip_high(a, c), bd = v_zip_high(b, d);
         columns[j + 2] = v_zip_low(ac, bd);
         columns[j + 3] = v_zip_high(ac, bd);
