@@ -44,6 +44,23 @@ INLINE int64_t first_equal(int type, const void *row, int64_t classes, real scor
     return 0;
 }
 
+/* The largest score, and the first class that has it. The row is read once, in pieces, and then
+ * only the best piece again. */
+INLINE real find_top(int type, const void *row, int64_t classes, int64_t *best) {
+    enum { PIECE = 128 * LANES };
+    real top = -INFINITY;
+    int64_t start = 0;
+    for (int64_t first = 0, count; first < classes; first += count) {
+        count = classes - first < 2 * PIECE ? classes - first : PIECE;
+        real max = max_of_long_row(type, (const char *)row + first * type_bytes(type), count)[0];
+        start = max > top ? first : start;
+        top = max > top ? max : top;
+    }
+    *best = start +
+            first_equal(type, (const char *)row + start * type_bytes(type), classes - start, top);
+    return top;
+}
+
 /* NaN counts as the largest value. */
 INLINE int64_t first_nan(int type, const void *row, int64_t classes, int64_t otherwise) {
     for (int64_t next = 0; next < classes; next += LANES) {
@@ -119,9 +136,8 @@ INLINE void terms_at(int type, const void *row, int64_t class, int count, real t
 INLINE row_softmax softmax_of_long_row(int type, const void *row, int64_t classes, real *terms,
                                        overlap o) {
     enum { STEP = IN_STEP * LANES, RUN = 16 * STEP };
-    real top = max_of_long_row(type, row, classes)[0];
-    int64_t best = first_equal(type, row, classes, top), class = 0,
-            whole = classes - classes % STEP;
+    int64_t best, class = 0, whole = classes - classes % STEP;
+    real top = find_top(type, row, classes, &best);
     /* The owed row's ends go first. The rest is stored in aligned vectors, just ahead of the terms
      * that replace it. */
     int64_t owed_until = terms && o.owed ? whole - STEP : 0, skew = first_aligned(type, o.owed);
