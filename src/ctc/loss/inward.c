@@ -10,7 +10,7 @@
 #include "ctc/loss/passes.h"
 
 /* Narrower lattices are limited by latency, and fewer states would save no time. */
-#define LEAST_BAND 64
+#define LEAST_BAND 96
 
 /* In bits a frame. An untrained model's frames are flatter than the first, and a beam that falls
  * faster than the second has lost the path, or leads to a total that would rule out few states. */

@@ -17,6 +17,7 @@ static void narrow(ctck_sweep *sweep, char *row, ctck_range cells, ctck_range li
     ctck_clear_cells(sweep->item, row,
                      sweep->backward ? (ctck_range){live.end, cells.end}
                                      : (ctck_range){cells.begin, live.begin});
+    sweep->narrowed = true;
     sweep->window = intersect(sweep->window, (ctck_range){live.begin * lanes, live.end * lanes});
 }
 

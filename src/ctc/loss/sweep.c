@@ -24,6 +24,8 @@ ctck_sweep ctck_sweep_of(const ctck_item *item, bool backward) {
 
 /* A path moves by at most one position a frame, and one more is read from the frame before. */
 ctck_range ctck_cells_at(const ctck_sweep *sweep, int64_t step) {
+    if (!sweep->narrowed)
+        return inward_cells(sweep, step);
     ctck_range cone = sweep->window, frames = frames_in(sweep->item, group_at(sweep, step));
     if (sweep->backward)
         cone.end += frames.end - sweep->boundary + 1;
@@ -209,7 +211,7 @@ void ctck_run_steps(ctck_sweep *sweep, char *row, ctck_range steps, int64_t widt
         w.task_steps = WAVE_FRAMES / item->lattice->group;
         w.strip_cells =
             max64(min64(usual / (2 * width), 16), ceil_div(length_of(cells), MOST_STRIPS));
-        w.strips = ceil_div(length_of(cells), w.strip_cells);
+        w.strips = ceil_div(length_of(cells), max64(w.strip_cells, 1));
         w.turns = turns;
         for (int64_t k = 0; k < w.strips; k++)
             atomic_init(&turns[k].index, 0);

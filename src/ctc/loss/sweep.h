@@ -21,6 +21,7 @@ typedef struct {
 
     /* The positions that are live where the outward pass stands, which is before frame `boundary`.
      */
+    bool narrowed; /* Until the outward pass starts, all are. */
     ctck_range window;
     int64_t boundary;
 
