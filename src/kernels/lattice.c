@@ -1,4 +1,5 @@
-/* The forward and backward recursions, and the posteriors where they cross. */
+/* The forward and backward recursions, and the posteriors where they cross. docs/numerics.md has
+ * the formulas. */
 #include <math.h>
 
 #include "kernels/scaled.h"
@@ -135,6 +136,7 @@ INLINE char *row_at(const ctck_tile *tile, int frame, int64_t first) {
            first * (int64_t)(tile->packed ? sizeof(packed_cell) : sizeof(cell));
 }
 
+/* alpha[t] = inflow(alpha[t-1]) * emission[t], and beta[t] = inflow(beta[t+1]) * emission[t]. */
 INLINE void sweep_towards(bool backward, const ctck_tile *tile, scaled *edges, bool joined) {
     cell_inputs inputs[STRIP_CELLS];
     for (int64_t done = 0, count; done < tile->cells; done += count, joined = true) {
@@ -171,6 +173,7 @@ static void sweep(const ctck_tile *tile, void *edge, bool joined) {
 
 /* ---- What pruning looks at ---- */
 
+/* The product over frames of the sum over columns of emission[t]. */
 static ctck_group_mass mass(const void *emissions, int64_t columns, int frames) {
     const emission_column *table = emissions;
     ctck_group_mass found = {1, 1};
@@ -217,6 +220,7 @@ INLINE void include_cell(ctck_range *range, int64_t index) {
     *range = (ctck_range){min64(range->begin, index), max64(range->end, index + 1)};
 }
 
+/* total = the sum over states of inflow(alpha[t-1]) * beta[t]. */
 static ctck_total meet(const ctck_tile *alpha, const void *beta, double least, ctck_range *live) {
     const cell *before = alpha->state, *after = beta;
     scaled edge = scaled_zero(), lanes = scaled_zero();
@@ -275,8 +279,8 @@ static void finish_posteriors(vreal *table, int64_t columns, int64_t blank,
     }
 }
 
-/* The posterior of a state is what flows into it here, times its value in the other direction,
- * which has the frame's emission in it. */
+/* gamma[t] = inflow(alpha[t-1]) * beta[t] / total, or the same with alpha and beta exchanged. The
+ * stored direction has the frame's emission in it, so nothing is divided by an emission. */
 INLINE ctck_range combine_towards(bool backward, const ctck_tile *tile, vpower exponent, real least,
                                   vreal *table, vreal blanks[GROUP]) {
     cell_inputs inputs[STRIP_CELLS];
