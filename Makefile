@@ -183,11 +183,21 @@ include $(wildcard make/*.mk)
 
 # In turn, as each needs the machine to itself.
 bench:
-	for name in loss plans search align classify frameworks text vocabularies binaries words growth; do \
+	for name in loss release plans search align classify frameworks text vocabularies binaries words growth; do \
 	    $(MAKE) -s bench-$$name || exit; done
 
 bench-align: $(ALIGNER)/installed
 	$(ALIGNER)/bin/python bench/align.py
+
+# The last commit of version 0.1.0, whose loss and aligner skip no states.
+build/release/ready: $(VENV)/ready
+	rm -rf $(@D) && mkdir -p $(@D)/source && git archive 8834167 | tar -x -C $(@D)/source
+	$(BIN)/pip install -q --no-build-isolation --no-deps --target $(@D) $(@D)/source \
+	    --config-settings=cmake.define.CTCKIT_CUDA=OFF
+	touch $@
+
+bench-release: build build/release/ready
+	$(BIN)/python bench/release.py build/release
 
 bench-%: $(PEERS)/installed
 	$(PEERS)/bin/python bench/$*.py
