@@ -1,0 +1,1 @@
+"""Other libraries' interfaces. Each module replaces its namesake by a change of import."""
