@@ -53,6 +53,11 @@ def words_of(text):
     return re.findall(f"[{HAN}][{PUNCTUATION}]*|[^ {HAN}]+", text)
 
 
+def shown_words_of(text):
+    """In a transcript, punctuation that follows no word goes with the Han character after it."""
+    return re.findall(f"[{PUNCTUATION}]*[{HAN}][{PUNCTUATION}]*|[^ {HAN}]+", text)
+
+
 def cores_of(text):
     return [core for word in words_of(text) if (core := word.strip(PUNCTUATION))]
 

@@ -99,7 +99,7 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
     for t in found:
         labels = tuple(t.labels.tolist())
         text, score, lm = expected[labels]
-        assert (t.text, [word.text for word in t.words]) == (text, plain.words_of(text))
+        assert (t.text, [word.text for word in t.words]) == (text, plain.shown_words_of(text))
         assert abs(t.score - score) + abs(t.lm_score - lm) < 1e-5, text
         assert abs(t.acoustic_score - acoustic[labels]) < 1e-9, text
 
