@@ -61,7 +61,7 @@ test-c: $(VENV)/ready
 	$(call c_tests,c)
 
 # The Python tests whose results depend on the instruction set.
-KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py classify.py)
+KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py align_pruning.py classify.py)
 
 test-python: build
 	$(call pytest_on_all_cores,$(VENV))

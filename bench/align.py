@@ -1,14 +1,17 @@
-"""Alignment beside torchaudio's forced_align."""
+"""Alignment beside torchaudio's forced_align, on hours of speech, and of a written text."""
 
+import json
 import subprocess
 import sys
 from functools import partial
+from typing import cast
 
 import ctckit
 import numpy as np
+import trained
 from measure import (
     HOUR,
-    Shape,
+    Array,
     fastest,
     figure,
     ms,
@@ -22,48 +25,77 @@ from measure import (
 )
 
 
-def beside_torchaudio(shape: Shape) -> None:
+def beside_torchaudio(name: str, scores: Array, targets: Array) -> None:
     import torch
     import torchaudio
 
     torch.set_num_threads(1)
-    scores, targets = random_batch(shape)
     log_p = torch.from_numpy(scores).log_softmax(2)
     ours = partial(ctckit.align, log_p.numpy(), targets, kind="log_probs", threads=1)
     theirs = partial(torchaudio.functional.forced_align, log_p, torch.from_numpy(targets))
-    gain = ours()[0].score - float(theirs()[1].double().sum())
-    if not -1e-6 < gain < 1e-4 * -ours()[0].score:
+    score = cast(list[ctckit.Alignment], ours())[0].score
+    gain = score - float(theirs()[1].double().sum())
+    if not -1e-6 < gain < 1e-4 * -score:
         raise SystemExit(f"the two paths differ by {gain} nats")
     a, b = fastest({"ours": ours, "theirs": theirs}, turn=0.2).values()
-    print_row(name_of(shape), ms(a), ms(b), figure(b / a), f"{abs(gain):.1f}")
+    print_row(name, ms(a), ms(b), figure(b / a), f"{abs(gain):.1f}")
 
 
-def hour() -> None:
+def with_wildcards(scores: Array, targets: Array) -> tuple[Array, Array]:
+    targets[:, 100::500] = ctckit.WILDCARD
+    return scores, targets
+
+
+LONG = {
+    "an hour of speech": lambda: trained.all_clips(16)[:2],
+    "ten hours": lambda: trained.all_clips(160)[:2],
+    "the hour, with a wildcard for every 500th label": lambda: with_wildcards(
+        *trained.all_clips(16)[:2]
+    ),
+    f"random logits: {name_of(HOUR)}": lambda: random_batch(HOUR),
+}
+
+
+def long_input(name: str) -> None:
     """Run in a process of its own, whose peak is then the alignment's."""
-    scores, targets = random_batch(HOUR)
-    call = partial(ctckit.align, scores, targets)
-    (seconds,) = fastest({"align": call}, rounds=1).values()
-    if not np.isfinite(call()[0].score):
-        raise SystemExit("the hour has no path")
-    print_row(figure(seconds), peak_mib())
+    call = partial(ctckit.align, *LONG[name]())
+    if cast(list[ctckit.Alignment], call())[0].status is not ctckit.Status.OK:
+        raise SystemExit(f"{name} has no path")
+    (seconds,) = fastest({"align": call}, rounds=3).values()
+    print_row(name, figure(seconds), peak_mib())
+
+
+def written_text(name: str, copies: int) -> None:
+    """The texts have punctuation, and dashes that take a second pass."""
+    vocabulary = ctckit.Vocabulary(json.loads((trained.SPEECH / "tokens.json").read_text("utf-8")))
+    with np.load(trained.SPEECH / "ljspeech.npz") as file:
+        text = " ".join(file["texts"].tolist() * copies)
+    scores = trained.all_clips(copies).scores[0]
+    written = partial(ctckit.align_text, scores, text, vocabulary)
+    a, b = fastest(
+        {"text": written, "labels": partial(ctckit.align, scores, written().labels)}
+    ).values()
+    print_row(name, ms(a), ms(b), figure(a / b))
 
 
 def main() -> None:
     print_machine()
-    print_header(
-        "One thread",
-        "B, T, C, L",
-        "ctckit, ms",
-        "torchaudio, ms",
-        "times",
-        "its path is worse by, nats",
-    )
+    columns = "ctckit, ms", "torchaudio, ms", "times", "its path is worse by, nats"
     with one_core():
-        beside_torchaudio((1, 1000, 32, 200))
-        beside_torchaudio((1, 30000, 32, 8000))
-    print_header(f"An hour: {name_of(HOUR)}", "seconds", "process peak, MiB")
-    subprocess.run([sys.executable, __file__, "hour"], check=True)
+        print_header("Trained scores", "wav2vec2 on", *columns)
+        scores, targets, *_ = trained.batch_of([trained.joined(trained.clips()[2:4])])
+        beside_torchaudio(f"{scores.shape[1] / 50:.0f} s of speech", scores, targets)
+        beside_torchaudio("3.7 minutes of speech", *trained.all_clips()[:2])
+        print_header("Random logits", "B, T, C, L", *columns)
+        for shape in (1, 1000, 32, 200), (1, 30000, 32, 8000):
+            beside_torchaudio(name_of(shape), *random_batch(shape))
+        print_header("A written text", "input", "align_text, ms", "align, ms", "ratio")
+        written_text("3.7 minutes", 1)
+        written_text("an hour", 16)
+        print_header("Long input", "input", "seconds", "process peak, MiB")
+        for name in LONG:
+            subprocess.run([sys.executable, __file__, name], check=True)
 
 
 if __name__ == "__main__":
-    hour() if sys.argv[1:] == ["hour"] else main()
+    long_input(sys.argv[1]) if sys.argv[1:] else main()

@@ -111,8 +111,34 @@ def hour() -> None:
     print_row(peak_mib(), before)
 
 
+def compare_alignments(release: ModuleType, name: str, batch: Sequence[Array]) -> None:
+    ours, theirs = (partial(it.align, *batch, threads=1) for it in (ctckit, release))
+    for new, old in zip(ours(), theirs(), strict=True):
+        if not (np.array_equal(new.path, old.path) and np.array_equal(new.spans, old.spans)):
+            raise SystemExit(f"the paths differ on {name}")
+    rounds = 2 if batch[0].shape[1] > 100_000 else 15
+    a, b = fastest({"ours": ours, "theirs": theirs}, rounds, 0.03).values()
+    print_row(name, ms(a), ms(b), figure(b / a))
+
+
+def alignments(release: ModuleType) -> None:
+    for cases in matching, misleading, untrained:
+        print_header(f"Alignment: {cases.__name__}", "input", "ms", "0.1.0, ms", "times")
+        for name, batch in cases():
+            compare_alignments(release, name, batch)
+    hour, ten = trained.all_clips(16), trained.all_clips(160)
+    calls = {
+        "hour": partial(ctckit.align, *hour, threads=1),
+        "ten": partial(ctckit.align, *ten, threads=1),
+        "theirs": partial(release.align, *hour, threads=1),
+    }
+    a, b, c = fastest(calls, 3, 0.3).values()
+    print_header("Alignment of ten hours", "ms", "over one hour's", "over 0.1.0's for one hour")
+    print_row(ms(b), figure(b / a), figure(b / c))
+
+
 HERE = Path(__file__).parent
-TABLES = {"loss": losses}
+TABLES = {"loss": losses, "align": alignments}
 
 
 def main() -> None:

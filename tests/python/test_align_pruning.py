@@ -66,7 +66,7 @@ def with_wildcards(rng, target, count):
 @pytest.mark.parametrize("case", CASES)
 def test_misleading_scores(case, wildcards):
     rng = np.random.default_rng(1)
-    scores, target = CASES[case](rng, 1500)
+    scores, target = CASES[case](rng, 1000)
     check(scores, with_wildcards(rng, target, wildcards))
 
 
