@@ -1,10 +1,9 @@
 /* One call from scores to words with their times. */
-#include <inttypes.h>
-
 #include "base/arguments.h"
 #include "base/array.h"
 #include "base/context.h"
 #include "decoder/decoder.h"
+#include "text/scores.h"
 
 #define DEFAULT_BEAM_WIDTH 100
 #define DEFAULT_BEAM_THRESHOLD 12
@@ -13,14 +12,11 @@
 #define BYTES_PER_FRAME (2 * sizeof(int64_t) + sizeof(double) + sizeof(int32_t))
 
 static ctck_status search(const ctck_context *context, const ctck_search_options *options,
-                          const ctck_decoder *decoder, const ctck_array *scores, void *memory,
+                          const ctck_decoder *decoder, const ctck_array *batch, void *memory,
                           ctck_transcript **transcript) {
-    int64_t frames = scores->shape[0], *spans = memory;
+    int64_t frames = batch->shape[1], *spans = memory;
     double score = 0, *confidences = (double *)(spans + 2 * frames);
     int32_t length = 0, *labels = (int32_t *)(confidences + frames);
-    ctck_array batch = {scores->data, scores->type, .rank = 3,
-                        .shape = {1, frames, scores->shape[1]},
-                        .strides = {0, scores->strides[0], scores->strides[1]}};
     ctck_array arrays[] = {ctck_array_3d(labels, CTCK_INT32, 1, 1, frames),
                            ctck_array_2d(&length, CTCK_INT32, 1, 1),
                            ctck_array_2d(&score, CTCK_FLOAT64, 1, 1),
@@ -28,7 +24,7 @@ static ctck_status search(const ctck_context *context, const ctck_search_options
                            ctck_array_3d(confidences, CTCK_FLOAT64, 1, 1, frames)};
     ctck_hypotheses best = {sizeof best, arrays,     arrays + 1, arrays + 2,
                             arrays + 3,  arrays + 4, NULL};
-    TRY(ctck_beam_search(context, options, &batch, NULL, &best));
+    TRY(ctck_beam_search(context, options, batch, NULL, &best));
 
     ctck_array found = ctck_array_1d(labels, CTCK_INT32, max64(length, 0));
     if (length < 0) {
@@ -49,13 +45,10 @@ ctck_status ctck_decoder_decode(const ctck_context *context, const ctck_search_o
     TRY(ctck_read_struct(&settings, sizeof settings, options, "options"));
     if (!decoder || !transcript)
         return FAIL(CTCK_ERROR_VALUE, "decoder or transcript is null");
-    TRY(ctck_check_array(scores, "scores", 2, FLOATING_TYPES));
-    TRY(ctck_check_count(scores->shape[0], "the number of frames", 0, MAX_LENGTH));
     const ctck_vocabulary *vocabulary = decoder->index.vocabulary;
-    if (scores->shape[1] < vocabulary->least_classes || scores->shape[1] > vocabulary->classes)
-        return FAIL(CTCK_ERROR_VALUE,
-                    "scores has %" PRId64 " classes, and the vocabulary has %" PRId64 " tokens",
-                    scores->shape[1], vocabulary->classes);
+    ctck_array batch;
+    TRY(ctck_batch_of_one(vocabulary, scores, &batch));
+    TRY(ctck_check_count(scores->shape[0], "the number of frames", 0, MAX_LENGTH));
     settings.size = sizeof settings;
     settings.blank = vocabulary->blank;
     settings.scorer = ctck_decoder_scorer(decoder);
@@ -67,7 +60,7 @@ ctck_status ctck_decoder_decode(const ctck_context *context, const ctck_search_o
     void *memory = ctck_allocate(&ours, size_times(BYTES_PER_FRAME, scores->shape[0] + 1));
     if (!memory)
         return NO_MEMORY_FOR_TEXT();
-    ctck_status status = search(context, &settings, decoder, scores, memory, transcript);
+    ctck_status status = search(context, &settings, decoder, &batch, memory, transcript);
     ctck_release(&ours, memory);
     return status;
 }

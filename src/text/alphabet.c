@@ -56,6 +56,8 @@ static uint32_t held_case_or_none(const ctck_alphabet *a, uint32_t code) {
 }
 
 uint32_t ctck_held_case(const ctck_alphabet *a, uint32_t code) {
+    if (code < sizeof a->held_ascii && a->held_ascii[code])
+        return a->held_ascii[code];
     uint32_t held = held_case_or_none(a, code);
     return held == NO_CHARACTER ? code : held;
 }
@@ -125,6 +127,8 @@ static ctck_status read_line(ctck_alphabet *a, const ctck_context *context, ctck
 
 ctck_status ctck_read_replacements(ctck_alphabet *a, const ctck_context *context,
                                    const ctck_vocabulary_options *options, bool *has_choice) {
+    for (uint32_t code = 0; code < sizeof a->held_ascii; code++)
+        a->held_ascii[code] = (uint8_t)ctck_held_case(a, code);
     for (int substitutes = 0; substitutes < 2; substitutes++) {
         const char *line = substitutes ? options->substitutes : options->other_spellings;
         for (const char *end; *line; line = end + (*end != 0)) {

@@ -14,6 +14,7 @@ typedef struct {
     ctck_trie characters;      /* The root's children are those that tokens hold. */
     bool by_bytes;             /* They are bytes, as the tokens are byte-level. */
     int32_t byte_classes[256]; /* Of the tokens like <0xE4>, or NO_VALUE. */
+    uint8_t held_ascii[128];   /* What ctck_held_case gives, or 0 until the tokens are all added. */
 
     ctck_trie replaced; /* From characters to their place in `replacements`. */
     LIST_OF(ctck_replacement) replacements;

@@ -384,6 +384,21 @@ static void lexicons_are_checked(void) {
     tear_down(&s);
 }
 
+static void skipped_entries_are_counted(void) {
+    setting s;
+    ctck_decoder *decoder;
+    ctck_decoder_info info = CTCK_INIT(ctck_decoder_info);
+    set_up(&s, &languages[0], 0);
+    s.options.lexicon = ";;; Notes\na-b\nc\nab bab aba\n";
+    CHECK_OK(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder));
+    CHECK_OK(ctck_decoder_get_info(decoder, &info));
+    CHECK(info.lexicon_entries == 5 && info.skipped_entries == 3 && info.first_skipped_line == 3,
+          "%d of %d", (int)info.skipped_entries, (int)info.lexicon_entries);
+    CHECK_REFUSED(ctck_decoder_get_info(decoder, NULL), "null");
+    ctck_decoder_destroy(decoder);
+    tear_down(&s);
+}
+
 static void one_call_gives_timed_words(void) {
     setting s;
     ctck_decoder *decoder;
@@ -469,6 +484,7 @@ int main(void) {
     }
     a_weight_of_zero_is_not_the_default();
     lexicons_are_checked();
+    skipped_entries_are_counted();
     one_call_gives_timed_words();
     threads_share_the_parts();
     a_plain_decoder_has_no_scorer();

@@ -6,12 +6,13 @@
 enum { MOST_TOKENS = 14, MOST_PIECES = 8, LONGEST_PIECE = 24, WIDTH = 4, MOST_FRAMES = 24 };
 
 static const char *const pieces[] = {
-    "a",      "b",      "a",      "b",      "A",      "c",       "'",      ".",     "|",     " ",
-    "▁",      "▁a",     "▁b",     "##",     "##a",    "中",      "文",     "，",    "é",     "É",
-    "ß",      "𝄞",      "\t",     "\u3000", "\u00a0", "<space>", "<unk>",  "[PAD]", "<blk>", "#0",
-    "<0xE4>", "<0xB8>", "<0xAD>", "<0x20>", "<0x00>", "<0xF0>",  "<0xFF>", "<s>",   "</s>",  "-",
-    "\u0301", "e",      "I",      "ı",      "Σ",      "ς",       "Ġ",      "Ġa",    "Ã",     "©",
-    "ä¸",     "ŃĠ",     "Ā",      "ƌ",      "ŋţ"};
+    "a",      "b",      "a",    "b",      "A",      "c",      "'",      ".",       "|",
+    " ",      "▁",      "▁a",   "▁b",     "##",     "##a",    "中",     "文",      "，",
+    "é",      "É",      "ß",    "𝄞",      "\t",     "\u3000", "\u00a0", "<space>", "<unk>",
+    "[PAD]",  "<blk>",  "#0",   "<0xE4>", "<0xB8>", "<0xAD>", "<0x20>", "<0x00>",  "<0xF0>",
+    "<0xFF>", "<s>",    "</s>", "-",      "\u0301", "e",      "I",      "ı",       "Σ",
+    "ς",      "Ġ",      "Ġa",   "Ã",      "©",      "ä¸",     "ŃĠ",     "Ā",       "ƌ",
+    "ŋţ",     "\ufeff", "#",    ";;;",    "(2)",    "/",      "0.5",    "1"};
 
 typedef struct {
     const char *tokens[MOST_TOKENS + 1];
@@ -58,7 +59,8 @@ static char *draw_lexicon(const alphabet *from) {
     for (int64_t lines = 1 + draw(5); lines--;) {
         end = stpcpy(end, draw_text(from, 3, ""));
         for (int64_t tokens = draw(2) ? 0 : draw(4); tokens--;)
-            end = stpcpy(stpcpy(end, " "), from->tokens[1 + draw(from->classes - 1)]);
+            end = stpcpy(stpcpy(end, " "), draw(8) ? from->tokens[1 + draw(from->classes - 1)]
+                                                   : draw_text(NULL, 1, ""));
         end = stpcpy(end, ONE_OF(const char *, "\n", "\n", "\r\n", "\r", "\n\n"));
     }
     return exactly(text);
@@ -156,7 +158,10 @@ static void use_decoder(const ctck_decoder *decoder, const ctck_vocabulary_info 
 static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     ctck_vocabulary_info info = CTCK_INIT(ctck_vocabulary_info);
     REQUIRE(ctck_vocabulary_get_info(vocabulary, &info) == CTCK_OK && info.classes == a->classes);
-    ctck_decoder_options options = {sizeof options, .lm_unit = integer_or_odd(!draw(3))};
+    ctck_decoder_options options = {sizeof options,
+                                    .lm_unit = integer_or_odd(draw(3) ? 0 : draw(3)),
+                                    .unknown_unit = integer_or_odd(draw(2)),
+                                    .skip_lm_check = draw(2), .no_sentence_boundaries = draw(2)};
     ctck_ngram_model *model = draw(3) ? draw_model(a, options.lm_unit ? 1 : 3) : NULL;
     options.lm = model;
     double lm_weight = real_or_odd(ONE_OF(double, 0, 0.5)),
@@ -165,6 +170,7 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     options.lm_weight = draw(2) ? &lm_weight : NULL;
     options.word_bonus = draw(2) ? &word_bonus : NULL;
     options.unknown_penalty = draw(2) ? &unknown_penalty : NULL;
+    options.unigrams = draw(4) ? NULL : draw_text(a, MOST_PIECES, "\n");
     options.lexicon = draw(2) ? draw_lexicon(a) : NULL;
     if (options.lexicon && draw(2))
         options.lexicon_bytes = (size_t)draw((int64_t)strlen(options.lexicon) + 2);
@@ -182,8 +188,12 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     ctck_status status =
         checked(ctck_decoder_create(context, SIZED(options), vocabulary, &decoder));
     REQUIRE(!decoder == (status != CTCK_OK));
-    if (decoder)
+    if (decoder) {
+        ctck_decoder_info about = CTCK_INIT(ctck_decoder_info);
+        REQUIRE(ctck_decoder_get_info(decoder, &about) == CTCK_OK &&
+                !about.skipped_entries == !about.first_skipped_line);
         use_decoder(decoder, &info);
+    }
     ctck_decoder_destroy(decoder);
     ctck_ngram_destroy(model);
 }

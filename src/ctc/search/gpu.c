@@ -1,7 +1,6 @@
 #include "ctc/search/gpu.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/status.h"
 #include "device/gpu.h"
@@ -17,8 +16,6 @@ static ctck_status lay_out(layout *at, bool greedy, const ctck_search_settings *
     int64_t width = greedy ? 0 : settings->width;
     if (width && settings->scorer.extend)
         return FAIL(CTCK_ERROR_TYPE, "a search with a scorer runs on the CPU alone");
-    if (width && isfinite(settings->min_log_prob))
-        return FAIL(CTCK_ERROR_TYPE, "a search with min_log_prob runs on the CPU alone");
     if (width > MAX_GPU_BEAM_WIDTH)
         return FAIL(CTCK_ERROR_VALUE, "beam_width is %" PRId64 ", past the limit of %d on a GPU",
                     width, MAX_GPU_BEAM_WIDTH);
