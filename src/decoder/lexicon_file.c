@@ -273,27 +273,30 @@ bool ctck_has_affix_flags(const ctck_lexicon_file *file) {
             is_made_of((ctck_text){slash + 1, core.end}, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789,"));
 }
 
-/* A phone has fewer letters than this. */
+/* A phone has fewer letters than this, and a longer word has more than one phone. */
 #define LETTERS_OF_A_WORD 3
 
-static bool is_long(ctck_text field) {
+static int letters_in(ctck_text field) {
     int letters = 0;
     for (uint32_t code; !is_empty(field);) {
         code = ctck_take_character(&field);
         letters += ctck_is_han_or_kana(code) ? 2 : code - '0' >= 10 && !ctck_is_mark(code);
     }
-    return letters >= LETTERS_OF_A_WORD;
+    return letters;
 }
 
 ctck_status ctck_count_further_words(ctck_lexicon_file *file, int64_t *count) {
     bool found = false;
+    bool too_few =
+        !is_empty(only_field(file->fields)) && letters_in(file->word) > LETTERS_OF_A_WORD;
     *count = 0;
     for (ctck_text rest = file->fields, field;
          !file->spelled && !is_empty(field = ctck_take_field(&rest));) {
         if (is_number(field))
             continue;
         ++*count;
-        if (!found && is_long(field) && class_of(file, field, true) == NO_VALUE) {
+        if (!found && (too_few || letters_in(field) >= LETTERS_OF_A_WORD) &&
+            class_of(file, field, true) == NO_VALUE) {
             TRY(ctck_symbols_of_word(file->speller, ctck_without_outer_punctuation(field)));
             found = !file->speller->stuck;
         }

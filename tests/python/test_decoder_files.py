@@ -57,6 +57,7 @@ def test_signs_that_only_look_like_comments_or_variants(file):
     ("text", "message"),
     [
         ("the\ncat\nword/SM\n", "1 of 3 entries.* line 3, 'word/SM'"),
+        ("the\ncat\nread on\n", "1 of 4 entries.* line 3, 'read on'"),
         ("the dog\ncat sat\n", "2 of 4 entries.* line 1, 'the dog'"),
         ("the\r\n\r\nкот\r\ncat\r\n<eps>\r\n", "1 of 3 entries.* line 3, 'кот'"),
     ],
@@ -155,7 +156,7 @@ def test_a_binary_without_its_word_list_decodes_as_its_arpa_file(names, case):
     vocabulary = Vocabulary(case(" abé"), blank="prepend")
     whole, bare = NgramModel(KENLM / "model.arpa"), NgramModel(KENLM / "no_words.bin")
     words = [case(word) for word in whole.words() if set(word) <= set("abé")]
-    options = dict.fromkeys(names, [*words, "bbbbbbb"])
+    options = dict.fromkeys(names, (*words, "bbbbbbb"))
     scores = np.random.default_rng(0).normal(0, 2, (4, 40, len(vocabulary)))
     found, wanted = (
         Decoder(vocabulary, lm=lm, **options).decode_batch(scores) for lm in (bare, whole)
@@ -165,7 +166,7 @@ def test_a_binary_without_its_word_list_decodes_as_its_arpa_file(names, case):
     with pytest.raises(ValueError, match=r"without its word list.* unigrams or a lexicon"):
         Decoder(vocabulary, lm=bare, check_lm=False)
     with pytest.raises(ValueError, match="check_lm=False"):
-        Decoder(vocabulary, lm=bare, **dict.fromkeys(names, ["bbbbbbb"]))
+        Decoder(vocabulary, lm=bare, **dict.fromkeys(names, ("bbbbbbb",)))
 
 
 def test_nemos_models_name_each_class_by_a_character(tmp_path):
