@@ -80,8 +80,8 @@ class Decoder(Public):
         unknown_unit: "word" charges an unknown word as pyctcdecode does: `unknown_penalty` once,
             and the model's own score, even where that is below log10 -7.
         sentence_boundaries: False shows the model neither `<s>` nor `</s>`.
-        min_log_prob: A class that is less likely on a frame counts as impossible there, unless it is
-            the best. It is pyctcdecode's `token_min_logp`.
+        min_log_prob: A class that is less likely on a frame counts as impossible there, unless it
+            is the best. It is pyctcdecode's `token_min_logp`.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or

@@ -12,7 +12,7 @@ _WEIGHT = re.compile(r"(?:^|\s):\s*([-+.0-9]\S*)$")
 
 
 def _entries(path: FilePath) -> Iterator[tuple[int, str]]:
-    """Yield the lines that hold something, and their numbers. A BOM shows where files were joined."""
+    """Yield the lines that hold something, and their numbers. A BOM parts two joined files."""
     for number, line in enumerate(read_lines(path), 1):
         if "\0" in line:
             raise ValueError(f"{path}: line {number} has a zero character: save it as UTF-8")
