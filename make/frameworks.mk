@@ -1,4 +1,4 @@
-# The PyTorch and JAX losses are tested in environments of their own, from conda-forge.
+# The PyTorch and JAX losses, and ctckit.audio, are tested in environments of their own, from conda-forge.
 .PHONY: environments check-frameworks check-old-jax check-wav2vec2 digits digits-plot
 
 FRAMEWORKS := build/frameworks
@@ -8,11 +8,18 @@ OLD_JAX := build/old-jax
 conda_create = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge python=3.11 pip \
     pytest tqdm optax 'jaxlib=*=cpu*' $(1) && touch $@
 
-environments: $(FRAMEWORKS)/ready $(OLD_JAX)/ready
+environments: $(FRAMEWORKS)/audio $(OLD_JAX)/ready
 
 $(FRAMEWORKS)/ready:
 	$(call conda_create,jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn matplotlib-base hypothesis \
 	    pytest-xdist)
+
+# conda-forge's PyAV would bring all of FFmpeg's optional libraries.
+$(FRAMEWORKS)/audio: $(FRAMEWORKS)/ready
+	$(FRAMEWORKS)/bin/pip install -q --no-compile av transformers
+	touch $@
+
+$(FRAMEWORKS)/installed: | $(FRAMEWORKS)/audio
 
 $(OLD_JAX)/ready:
 	$(call conda_create,jax=0.5.2)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _core, _pickles
+from . import audio as audio
 from ._ops.align import WILDCARD, Alignment, align
 from ._ops.classify import (
     ClassificationResult,

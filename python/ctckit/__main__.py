@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
+from ._cli.errors import cause
 from ._cli.options import parser
 from ._text.files import write_whole
 
@@ -25,12 +26,6 @@ def _tell(what: str, message: object) -> None:
     line = _ARGUMENT.sub(lambda it: f"--{it[1].replace('_', '-')} {it[2] or it[3]}", line)
     if sys.stderr is not None:
         tqdm.write(line, sys.stderr)
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or "out of memory"
 
 
 def _print(text: str) -> None:
@@ -78,8 +73,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return INTERRUPTED
     except BrokenPipeError:
         return PIPE_CLOSED
-    except (OSError, ValueError, TypeError, MemoryError) as error:
-        _tell("error", _cause(error))
+    except (OSError, ValueError, TypeError, MemoryError, ImportError) as error:
+        _tell("error", cause(error))
         return 1
     return 0
 

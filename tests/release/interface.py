@@ -113,7 +113,8 @@ def main():
     for module in (ctckit, ctckit.jax, ctckit.torch):
         now.update(of_module(module))
     recorded = set(RECORD.read_text("utf-8").splitlines())
-    if lost := sorted(recorded - now):
+    kept = now | {f"{line} (required)" for line in now}  # An option may become optional.
+    if lost := sorted(recorded - kept):
         sys.exit("\n  ".join(["The interface lost or changed these:", *lost]))
     if "--record" in sys.argv:
         RECORD.write_text("".join(f"{line}\n" for line in sorted(now)), "utf-8")

@@ -1,21 +1,22 @@
-"""Word times and the subtitles example, with a real model on real recordings."""
+"""Word times and subtitles, with a real model on real recordings."""
 
 import itertools
 import json
 import re
-import sys
 
 import ctckit
 import numpy as np
 import pytest
 import soundfile
-import subtitles
+from ctckit.__main__ import main
+from ctckit.audio import Model
 from inputs import DATA, needs_data
 from scipy.signal import resample_poly
 from spoken import EXAMPLES
 
 pytestmark = [needs_data, pytest.mark.filterwarnings("ignore:::(torch|transformers|huggingface)")]
 
+MODEL = "facebook/wav2vec2-base-960h"
 AUDIO = DATA / "audio"
 CACHE = EXAMPLES.parent / "build" / "speech" / "ljspeech.npy"
 RATE, HOP = 16000, 320
@@ -30,11 +31,11 @@ def chapter():
     rows = map(json.loads, (AUDIO / "manifest.jsonl").read_text("utf-8").splitlines())
     clips = [row for row in rows if row["file"].startswith("ljspeech/")]
     assert len(clips) == 32
-    samples = [subtitles.read_audio(AUDIO / clip["file"], RATE) for clip in clips]
+    samples = [soundfile.read(AUDIO / clip["file"], dtype="float32")[0] for clip in clips]
     if not CACHE.exists():
         CACHE.parent.mkdir(parents=True, exist_ok=True)
         draft = CACHE.with_name("draft.npy")
-        np.save(draft, subtitles.Recogniser().scores(np.concatenate(samples)))
+        np.save(draft, Model(MODEL).scores(np.concatenate(samples), RATE))
         draft.replace(CACHE)
     bounds = np.cumsum([0, *map(len, samples)]) / HOP
     return np.load(CACHE), [clip["text"] for clip in clips], bounds
@@ -70,17 +71,16 @@ def test_every_clips_words_fall_inside_it(chapter, written):
         assert np.floor(start) <= own[0].start < own[-1].end <= np.ceil(end), text
 
 
-def test_an_audio_file_becomes_subtitles(tmp_path, monkeypatch):
+def test_an_audio_file_becomes_subtitles(tmp_path):
     clip = AUDIO / "librivox" / "sense_and_sensibility-0890.wav"
     loud = resample_poly(soundfile.read(clip)[0], 44100, RATE)
     soundfile.write(tmp_path / "stereo.flac", np.stack([loud, loud / 2], axis=1), 44100)
     text = EXAMPLES / "data" / "utterance.txt"
 
-    def run(name, *options):
-        arguments = ["subtitles", tmp_path / "stereo.flac", tmp_path / name, *options]
-        monkeypatch.setattr(sys, "argv", list(map(str, arguments)))
-        subtitles.main()
-        content = (tmp_path / name).read_text("utf-8")
+    def run(*arguments):
+        arguments += tmp_path / "stereo.flac", "--model", MODEL, "-o", tmp_path / "out"
+        assert main(list(map(str, arguments))) == 0
+        content = (tmp_path / "out").read_text("utf-8")
         cues = re.findall(r"00:00:(\S+) --> 00:00:(\S+)\n(.*)", content)
         span = [float(time.replace(",", ".")) for time in (cues[0][0], cues[-1][1])]
         return span, " ".join(cue[2] for cue in cues)
@@ -89,5 +89,6 @@ def test_an_audio_file_becomes_subtitles(tmp_path, monkeypatch):
     known = json.loads(clip.with_suffix(".words.json").read_text("utf-8"))
     words = [word for word in known["w"] if not word["t"].startswith("<")]
     span = pytest.approx([words[0]["b"], words[-1]["b"] + words[-1]["d"]], abs=0.2)
-    assert run("heard.srt") == (span, known["t"].upper())
-    assert run("written.vtt", "--text-file", text) == (span, text.read_text("utf-8").strip())
+    assert run("decode", "--format", "srt") == (span, known["t"].upper())
+    aligned = run("align", "--format", "vtt", "--text-file", text)
+    assert aligned == (span, text.read_text("utf-8").strip())

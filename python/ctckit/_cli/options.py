@@ -15,11 +15,22 @@ from .._text.formats import check_frame_seconds
 from .._text.vocabulary import BYTE_LEVELS
 from .._text.vocabulary_files import FORMATS
 from . import commands
+from .combinations import settle
 
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*(?:e\+?[0-9]{1,2})?) *(?:([kmgt])(i?))?b?")
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        found, rest = super().parse_known_args(args, namespace)
+        if self.get_default("command") and not rest:
+            paths = {it.dest for it in self._actions if it.metavar in ("FILE", "PATH")}
+            try:
+                settle(vars(found), paths)
+            except ValueError as error:
+                self.error(str(error))
+        return found, rest
+
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"ctckit: error: {' '.join(message.splitlines())}; see {self.prog} --help\n")
 
@@ -49,6 +60,12 @@ def _seconds(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of at least 1")
+    return int(text)
+
+
 def _utf8(text: str) -> str:
     """In an ASCII locale, Python keeps the other bytes of an argument as surrogates."""
     return text.encode(errors="surrogateescape").decode()
@@ -56,7 +73,10 @@ def _utf8(text: str) -> str:
 
 def _add_input(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("--vocab", required=True, metavar="PATH", help="the tokens' file, or the model's folder")
+    one = command.add_mutually_exclusive_group(required=True).add_argument
+    one("--vocab", metavar="PATH", help="for scores: the tokens' file, or the model's folder")
+    one("--model", metavar="NAME", help="for recordings: a Hugging Face model's name or folder")
+    add("--device", metavar="NAME", help="where the model runs (default: cuda if there is one)")
     add("--vocab-format", choices=FORMATS, help="default: told from the content")
     add("--blank", type=_blank, metavar="N", help="the blank's class, or prepend or append")
     add("--word-delimiter", type=_utf8, metavar="TOKEN", help="what parts words; '' for nothing")
@@ -70,19 +90,31 @@ def _add_input(command: argparse.ArgumentParser) -> None:
 def _add_formats(command: argparse.ArgumentParser, *formats: str) -> None:
     add = command.add_argument
     add("--format", type=str.lower, choices=formats, help=f"default: {formats[0]}")
-    add("--frame-seconds", type=_seconds, metavar="S", help="a frame's time (default: 0.02)")
-    command.set_defaults(format=formats[0], frame_seconds=0.02)
+    add("--frame-seconds", type=_seconds, metavar="S", help="default: the model's, or 0.02")
+    command.set_defaults(usual_format=formats[0])
 
 
-def _add_text(command: argparse.ArgumentParser) -> None:
-    command.add_argument("file", metavar="SCORES.npy", help="[T,C] scores")
-    command.add_argument("--text-file", required=True, metavar="FILE", help="the text, in UTF-8")
+def _add_corpus(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("a corpus")
+    group.add_argument("--manifest", metavar="FILE", help="a JSON object a line, as NeMo's")
+    one = group.add_mutually_exclusive_group().add_argument
+    one("--workers", type=_count, metavar="N", help="share it among N processes, with Dask")
+    one("--scheduler", metavar="ADDRESS", help="or among the workers of a Dask cluster")
+
+
+def _add_text(command: argparse.ArgumentParser, required: bool = True) -> None:
+    add = command.add_argument
+    file = add("file", metavar="INPUT", help="a recording, or [T,C] scores in a .npy file")
+    file.required = required  # With nargs="?", a file that follows an option would be lost.
+    add("--text-file", required=required, metavar="FILE", help="the text, in UTF-8")
     _add_input(command)
 
 
 def _add_decode(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("files", nargs="+", metavar="SCORES.npy", help="[T,C] or [B,T,C] scores")
+    files = add("files", nargs="+", metavar="INPUT", help="recordings, or [T,C] or [B,T,C] .npy")
+    files.required = False
+    _add_corpus(command)
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
     add("--lm", metavar="FILE", help="an n-gram model: ARPA, a KenLM binary or a .scorer")
@@ -126,7 +158,8 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
 
 
 def _add_align(command: argparse.ArgumentParser) -> None:
-    _add_text(command)
+    _add_text(command, required=False)
+    _add_corpus(command)
     _add_formats(command, "json", "ctm", "srt", "vtt", "textgrid")
     command.add_argument("--plot", metavar="OUT.png", help="also draw it, as PNG, SVG or PDF")
 

@@ -1,0 +1,49 @@
+"""Which options go together, where argparse cannot say it."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from . import commands, corpus
+from .jobs import Aligning, Decoding
+
+_JOBS: dict[Any, Any] = {commands.decode: Decoding, commands.align: Aligning}
+
+
+def _for_files(options: dict[str, Any]) -> None:
+    for name in ("workers", "scheduler"):
+        if name in options:
+            raise ValueError(f"--{name} needs --manifest")
+    if not options.keys() & {"file", "files"}:
+        raise ValueError("name a recording, a .npy file of scores, or a --manifest")
+    if "file" in options and "text_file" not in options:
+        raise ValueError("--text-file is required")
+
+
+def _for_a_corpus(options: dict[str, Any], paths: set[str]) -> None:
+    if options.keys() & {"file", "files", "text_file"}:
+        raise ValueError("--manifest names the input and its text, so no other file can")
+    if "plot" in options:
+        raise ValueError("--plot draws one recording, and cannot go with --manifest")
+    if options.setdefault("format", "json") != "json":
+        raise ValueError(f"--manifest writes JSON, and cannot go with --format {options['format']}")
+    if os.path.isdir(options.get("model", "")):
+        paths = paths | {"model"}
+    for name in paths - {"manifest", "output"}:
+        if isinstance(options.get(name), str):  # A worker has its own current folder.
+            options[name] = Path(options[name]).absolute()
+    job = _JOBS[options["command"]]
+    options.update(command=corpus.run, job=job, results=options.pop("output", None))
+
+
+def settle(options: dict[str, Any], paths: set[str]) -> None:
+    """Check and complete a command's options, of which `paths` name files."""
+    if "device" in options and "vocab" in options:
+        raise ValueError("--device needs --model")
+    usual_format = options.pop("usual_format", None)
+    if options["command"] in _JOBS and "manifest" in options:
+        _for_a_corpus(options, paths)
+    elif options["command"] in _JOBS:
+        _for_files(options)
+    if usual_format:
+        options.setdefault("format", usual_format)
