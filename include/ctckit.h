@@ -613,6 +613,17 @@ typedef struct ctck_frame_span {
     int64_t start, end;
 } ctck_frame_span;
 
+/* A line of an aligned text, which has the words from `first_word` to before `end_word`. */
+typedef struct ctck_line {
+    const char *text;
+    int64_t first_word, end_word;
+    ctck_frame_span span;
+    /* Of its worst stretch, from 0 to 1. It is 1 if the path has the best class on every frame, and
+     * under 0.1 a word is probably wrong, missing or added. */
+    double confidence;
+    int64_t spoken; /* 0: none of its words has a frame, and its confidence is 0. */
+} ctck_line;
+
 /* The library allocates it, and a later release may add fields. */
 typedef struct ctck_transcript {
     const char *text;
@@ -627,6 +638,9 @@ typedef struct ctck_transcript {
     /* These are null until it has times. A word's confidence is the mean of its labels'. */
     const ctck_frame_span *spans, *word_spans;
     const double *confidences, *word_confidences;
+
+    const ctck_line *lines; /* From ctck_align_text: those that are not empty. */
+    int64_t line_count;
 } ctck_transcript;
 
 CTCK_API void ctck_transcript_destroy(ctck_transcript *transcript);

@@ -24,7 +24,7 @@ from ._text.align_text import align_text
 from ._text.decoder import Decoder, DecoderStream
 from ._text.formats import format_transcript
 from ._text.ngram import NgramModel
-from ._text.transcript import Transcript, Word
+from ._text.transcript import Gap, Line, Transcript, Word
 from ._text.vocabulary import Vocabulary
 
 __all__ = [
@@ -34,7 +34,9 @@ __all__ = [
     "ClassificationResult",
     "Decoder",
     "DecoderStream",
+    "Gap",
     "Hypothesis",
+    "Line",
     "LossPlan",
     "LossResult",
     "NgramModel",

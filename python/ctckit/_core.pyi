@@ -62,10 +62,11 @@ Timed = tuple[
     bytearray,
     bytearray,
     list[tuple[str, int, int, float]],
+    list[tuple[str, int, int, float, bool]],
     tuple[float, float, float],
     int,
 ]
-"""A `ctck_transcript` with times: text, labels, spans, confidences, words, scores and cut_short."""
+"""A `ctck_transcript`: text, labels, spans, confidences, words, lines, scores and cut_short."""
 
 def align_text(
     vocabulary: object, scores: Arrays, text: str, options: Fields, threads: int, /

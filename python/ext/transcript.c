@@ -4,6 +4,18 @@ static PyObject *bytes_of(const void *items, int64_t count, size_t item_bytes) {
     return PyByteArray_FromStringAndSize(items, (Py_ssize_t)((size_t)count * item_bytes));
 }
 
+static PyObject *lines_of(const ctck_transcript *t) {
+    PyObject *lines = PyList_New(t->line_count);
+    for (int64_t i = 0; lines && i < t->line_count; i++) {
+        const ctck_line *its = &t->lines[i];
+        PyObject *line = Py_BuildValue("sLLdO", its->text, its->span.start, its->span.end,
+                                       its->confidence, its->spoken ? Py_True : Py_False);
+        if (!line || PyList_SetItem(lines, i, line) < 0)
+            Py_CLEAR(lines);
+    }
+    return lines;
+}
+
 PyObject *present_transcript(ctck_transcript *t) {
     PyObject *words = PyList_New(t->word_count);
     for (int64_t i = 0; words && i < t->word_count; i++) {
@@ -13,10 +25,10 @@ PyObject *present_transcript(ctck_transcript *t) {
             Py_CLEAR(words);
     }
     PyObject *result = Py_BuildValue(
-        "sNNNN(ddd)L", t->text, bytes_of(t->labels, t->label_count, sizeof *t->labels),
+        "sNNNNN(ddd)L", t->text, bytes_of(t->labels, t->label_count, sizeof *t->labels),
         bytes_of(t->spans, t->label_count, sizeof *t->spans),
-        bytes_of(t->confidences, t->label_count, sizeof *t->confidences), words, t->score,
-        t->acoustic_score, t->lm_score, t->cut_short);
+        bytes_of(t->confidences, t->label_count, sizeof *t->confidences), words,
+        words ? lines_of(t) : NULL, t->score, t->acoustic_score, t->lm_score, t->cut_short);
     ctck_transcript_destroy(t);
     return result;
 }

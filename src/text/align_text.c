@@ -7,6 +7,7 @@
 #include "base/context.h"
 #include "ctc/align/align.h"
 #include "simd/cpu.h"
+#include "text/lines.h"
 #include "text/roles.h"
 #include "text/scores.h"
 #include "text/transcript.h"
@@ -172,8 +173,8 @@ static ctck_range timed_labels(const text_call *call, ctck_range word) {
 }
 
 /* Its text is the words as they were written, with single spaces. */
-static ctck_status write_transcript(const text_call *call, ctck_transcript **transcript) {
-    const ctck_timed_text *t = &call->t;
+static ctck_status write_transcript(text_call *call, ctck_transcript **transcript) {
+    ctck_timed_text *t = &call->t;
     const ctck_written_word *words = t->words.items;
     int64_t first = call->taken.begin, count = length_of(call->taken);
     size_t bytes = 1;
@@ -181,7 +182,8 @@ static ctck_status write_transcript(const text_call *call, ctck_transcript **tra
         bytes += bytes_of(words[i].text) + 1;
     ctck_transcript_draft draft;
     TRY(ctck_draft_transcript(&call->context, t->speller.labels.items + first, count,
-                              t->words.count, size_add(bytes, bytes), &draft));
+                              t->words.count, ctck_count_lines(&t->words), size_times(bytes, 3),
+                              &draft));
     char *text = draft.text, *own = text + bytes;
     for (int64_t i = 0; i < t->words.count; i++) {
         if (i && words[i - 1].text.end != words[i].text.begin)
@@ -193,10 +195,16 @@ static ctck_status write_transcript(const text_call *call, ctck_transcript **tra
         *own++ = 0;
     }
     *text = 0;
-    *transcript = draft.transcript;
     draft.transcript->score = draft.transcript->acoustic_score = call->score;
-    return ctck_transcript_set_times(draft.transcript, &t->spans.items[first].begin,
-                                     t->confidences.items + first, count);
+    ctck_status status = ctck_transcript_set_times(draft.transcript, &t->spans.items[first].begin,
+                                                   t->confidences.items + first, count);
+    if (status == CTCK_OK)
+        status = ctck_write_lines(t, &draft, draft.text + 2 * bytes);
+    if (status == CTCK_OK)
+        *transcript = draft.transcript;
+    else
+        ctck_transcript_destroy(draft.transcript);
+    return status;
 }
 
 static ctck_status align(text_call *call, ctck_transcript **transcript) {

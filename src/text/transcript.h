@@ -3,10 +3,11 @@
 
 #include "text/speller.h"
 
-/* A transcript whose maker has yet to write its words and its text. */
+/* A transcript whose maker has yet to write its words, its lines and its text. */
 typedef struct {
     ctck_transcript *transcript;
     ctck_word *words;
+    ctck_line *lines;
     char *text; /* The whole text comes first, and the words' own may follow it. */
 } ctck_transcript_draft;
 
@@ -15,8 +16,8 @@ typedef struct {
  * A word may have no labels. It then takes no frames and has confidence 1. It lies at the end of
  * the word before it, or else at the start of its `first_label`. */
 ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *labels,
-                                  int64_t label_count, int64_t word_count, size_t text_bytes,
-                                  ctck_transcript_draft *draft);
+                                  int64_t label_count, int64_t word_count, int64_t line_count,
+                                  size_t text_bytes, ctck_transcript_draft *draft);
 
 /* Of the speller's labels and symbols. */
 ctck_status ctck_write_transcript(ctck_speller *speller, ctck_transcript **transcript);

@@ -26,6 +26,12 @@ static void check_words(const ctck_transcript *t) {
         CHECK(!strcmp(t->words[i].text, words[i]) && t->word_spans[i].start == spans[i].start &&
                   t->word_spans[i].end == spans[i].end,
               "word %d", i);
+    CHECK(t->line_count == 2, "the lines");
+    const ctck_line *last = &t->lines[1];
+    CHECK(!strcmp(t->lines[0].text, words[0]) && !strcmp(last->text, "12 a-b!"), "their texts");
+    CHECK(last->first_word == 1 && last->end_word == 3 && last->span.start == 5 &&
+              last->span.end == 11 && last->spoken && last->confidence == 1,
+          "the last line");
     CHECK(fabs(t->score - 12 * log(0.97)) < 1e-12, "the score is %g", t->score);
 }
 

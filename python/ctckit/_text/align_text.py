@@ -69,7 +69,8 @@ def align_text(
 
     Returns:
         A `Transcript` whose words are the text's, in its own spelling. They are split at white
-        space, Han and kana, as a `Decoder` splits them. Its score is that of the best path.
+        space, Han and kana, as a `Decoder` splits them. Its `lines` are the text's too, and its
+        score is that of the best path.
 
     Raises:
         ValueError: If the text cannot fit the frames, or they hold a bad number, or their classes
@@ -88,6 +89,9 @@ def align_text(
         characters = iter(found.text.replace(" ", ""))
         for word in found.words:
             word.text = "".join(next(characters) for _ in word.text)
+        written = filter(str.strip, text.removeprefix("\ufeff").splitlines())
+        for line, own in zip(found.lines, written, strict=True):
+            line.text = " ".join(own.split())
     return found
 
 

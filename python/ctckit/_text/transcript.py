@@ -1,6 +1,7 @@
 """Text with times."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,35 @@ class Word(Record):
     """A word and its frames, without the delimiters around it."""
 
     text: str
+    start: int
+    end: int
+    """The frame after its last."""
+    confidence: float
+    """The mean of its labels' confidences."""
+    spoken: bool = True
+    """If not, the alignment passed over it: `start` equals `end`, and its confidence is 0."""
+
+
+@dataclass
+class Line(Record):
+    """A line of an aligned text, with single spaces, and the frames of its words."""
+
+    text: str
+    start: int
+    end: int
+    """The frame after its last."""
+    confidence: float
+    """That of its worst stretch. Under 0.1, a word is probably wrong, missing or added."""
+    spoken: bool = True
+    """If not, none of its words has a frame: `start` equals `end`, and its confidence is 0."""
+
+
+@dataclass
+class Gap(Record):
+    """Speech that an aligned text lacks."""
+
+    text: str
+    """What the model's best classes spell there."""
     start: int
     end: int
     """The frame after its last."""
@@ -38,10 +68,20 @@ class Transcript(Record):
     acoustic_score: float
     lm_score: float
     """Not weighted. 0 without a language model."""
+    lines: list[Line] = field(default_factory=list)
+    """The lines of an aligned text that are not empty. A decoded text has none."""
+    gaps: list[Gap] = field(default_factory=list)
+    """The speech that the alignment passed over."""
+    gaps_allowed: bool = False
+    """Whether the alignment was free to pass over speech and words."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.lines, self.gaps = [], []  # The first release's pickles lack them.
+        super().__setstate__(state)
 
 
 def transcript_from(timed: "_core.Timed") -> Transcript:
-    text, labels, spans, confidences, words, scores, _ = timed
+    text, labels, spans, confidences, words, lines, scores, _ = timed
     return Transcript(
         text,
         np.frombuffer(labels, np.int32),
@@ -49,4 +89,5 @@ def transcript_from(timed: "_core.Timed") -> Transcript:
         np.frombuffer(confidences),
         [Word(*word) for word in words],
         *scores,
+        lines=[Line(*line) for line in lines],
     )
