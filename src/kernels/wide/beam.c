@@ -2,6 +2,7 @@
 #include <float.h>
 
 #include "kernels/log.h"
+#include "kernels/network.h"
 #include "kernels/short_rows.h"
 
 INLINE vreal log_of(int kind, vreal x, double shift) {
@@ -193,11 +194,12 @@ INLINE vreal load_keys(const ctck_candidate *items) {
 
 INLINE vint key_places(void) { return (vi_lanes() >> 1) + (vi_lanes() & 1) * (LANES / 2); }
 
-#define MOST_HALVINGS 12
+typedef struct {
+    double low, high;
+} key_range;
 
-/* Halves the range of the keys until least <= #{ i : key[i] >= low } <= most. */
-static double cutoff(const ctck_candidate *items, int64_t count, int64_t least, int64_t most,
-                     double *keys) {
+/* Fills the padding with -inf. */
+INLINE key_range copy_keys(const ctck_candidate *items, int64_t count, double *keys) {
     vreal highest = v_splat(-INFINITY), lowest_negated = highest;
     for (int64_t i = 0; i < count; i += LANES) {
         vreal key = load_keys(items + i);
@@ -207,7 +209,16 @@ static double cutoff(const ctck_candidate *items, int64_t count, int64_t least, 
         highest = v_max(highest, key);
         v_store(keys + i, key);
     }
-    double high = v_reduce_max(highest)[0], low = -v_reduce_max(lowest_negated)[0];
+    return (key_range){-v_reduce_max(lowest_negated)[0], v_reduce_max(highest)[0]};
+}
+
+#define MOST_HALVINGS 12
+
+/* Halves the range of the keys until least <= #{ i : key[i] >= low } <= most. */
+static double cutoff(const ctck_candidate *items, int64_t count, int64_t least, int64_t most,
+                     double *keys) {
+    key_range range = copy_keys(items, count, keys);
+    double low = range.low, high = range.high;
     for (int64_t reached = count, halvings = 0; reached > most && halvings < MOST_HALVINGS;
          halvings++) {
         double middle = low + (high - low) / 2;
@@ -223,67 +234,30 @@ static double cutoff(const ctck_candidate *items, int64_t count, int64_t least, 
     return low;
 }
 
-/* Batcher's bitonic network. Place p is lane p / rows of vector p % rows, so that most comparisons
- * are between whole vectors. Each puts the higher value at the lower place. */
-#define EACH_ROW(row, rows) _Pragma("GCC unroll 32") for (int row = 0; row < (rows); row++)
-
-/* Compares each place p with p ^ mask, where `mask` is one bit or all the bits up to `bit`. */
-INLINE void compare_places(vreal *v, int rows, int bit, int mask) {
-    vint upper = (vi_lanes() & bit / rows) != 0;
-    EACH_ROW(row, rows) {
-        int other = (row ^ mask) & (rows - 1);
-        if (other < row)
-            continue;
-        vreal a = v[row], b = v[other];
-        if (bit < rows) {
-            v[row] = v_max(a, b);
-            v[other] = v_min(a, b);
-            continue;
-        }
-        UNROLL
-        for (int distance = LANES / 2; distance; distance /= 2)
-            b = mask / rows & distance ? v_swap(b, distance) : b;
-        v[row] = v_select(upper, v_min(a, b), v_max(a, b));
-        b = v_select(upper, v_max(a, b), v_min(a, b));
-        UNROLL
-        for (int distance = LANES / 2; distance; distance /= 2)
-            b = mask / rows & distance ? v_swap(b, distance) : b;
-        v[other] = other == row ? v[row] : b;
-    }
-}
-
-/* A key's last bits are replaced by its candidate's number, so that only keys need to move. */
-INLINE void presort_padded(int bits, const ctck_candidate *items, int64_t count,
-                           ctck_candidate *sorted) {
-    const int rows = (1 << bits) / LANES, number_bits = MOST_PRESORTED - 1;
-    vreal v[MOST_PRESORTED / LANES];
-    EACH_ROW(row, rows) {
-        vint numbers = key_places() + row * LANES;
-        /* Neither an infinity nor a zero would stay a normal number with its last bits set. */
-        vreal key = load_keys(items + (row * LANES < count ? row * LANES : 0)) + 0x1p-99;
-        key = (vreal)(((vint)v_min(key, v_splat(DBL_MAX)) | number_bits) ^ numbers);
-        v[row] = v_select(numbers < count, key, v_splat(-INFINITY));
-    }
-    UNROLL
-    for (int run = 0; run < bits; run++) {
-        compare_places(v, rows, 1 << run, (2 << run) - 1);
-        UNROLL
-        for (int bit = bits - 2; bit >= 0; bit--)
-            if (bit < run)
-                compare_places(v, rows, 1 << bit, 1 << bit);
-    }
-    uint64_t numbers[MOST_PRESORTED];
-    EACH_ROW(row, rows) v_store(numbers + row * LANES, (vreal)(~(vint)v[row] & number_bits));
-    for (int lane = 0; lane * rows < count; lane++)
-        for (int row = 0; row < min64(rows, count - lane * rows); row++)
-            sorted[lane * rows + row] = items[numbers[row * LANES + lane]];
-}
-
+/* A key's place in their range takes 23 bits, above 7 for its candidate's number, so that only 32
+ * bits need to move. */
 static void presort(const ctck_candidate *items, int64_t count, ctck_candidate *sorted) {
-    if (count <= MOST_PRESORTED / 2)
-        presort_padded(6, items, count, sorted);
-    else
-        presort_padded(7, items, count, sorted);
+    enum { NUMBER = MOST_PRESORTED - 1, LEAST_NORMAL = 1 << 23 };
+    double wide[MOST_PRESORTED];
+    int32_t keys[MOST_PRESORTED];
+    int64_t padded = count <= MOST_PRESORTED / 2 ? MOST_PRESORTED / 2 : MOST_PRESORTED, i = 0;
+    key_range range = copy_keys(items, count, wide);
+    /* An infinite range leaves them in the order of their numbers. */
+    double scale = ((1 << 23) - 2) / (range.high - range.low + 0x1p-40);
+    for (; i < count; i += LANES) {
+        vreal place = (v_load(wide + i) - range.low) * scale;
+        /* Adding 2^52 leaves the nearest integer in the low bits. */
+        vint key = ((vint)(v_select(place > 0, place, v_splat(0)) + 0x1p52) & INT32_MAX) << 7;
+        vint numbers = key_places() + i;
+        key = ((key + (NUMBER - numbers) + 1) & (numbers < count)) + (LEAST_NORMAL + NUMBER);
+        VECTOR_OF(int32_t) narrow = CONVERT(key, VECTOR_OF(int32_t));
+        memcpy(keys + i, &narrow, sizeof narrow);
+    }
+    for (; i < padded; i++)
+        keys[i] = LEAST_NORMAL;
+    ctck_sort_keys(keys, padded);
+    for (i = 0; i < count; i++)
+        sorted[i] = items[~keys[i] & NUMBER];
 }
 
 const TABLE(beam) = {take_logs,    stay,           exponentiate, classes_above,
