@@ -81,7 +81,8 @@ static void a_full_beam_finds_every_labelling(int type, int kind) {
     random_model();
     ctck_scorer scorer = {sizeof scorer, NULL,   1,          start,
                           extend,        finish, look_ahead, .bound = bound};
-    ctck_search_options options = {sizeof options, 0, kind, 0, 128, 0, on_cpu ? &scorer : NULL, 1};
+    ctck_search_options options = {sizeof options, .kind = kind, .beam_width = 128,
+                                   .scorer = on_cpu ? &scorer : NULL, .timestamps = 1};
     ctck_array scores = ctck_array_3d(p.scores, type, 1, FRAMES, CLASSES);
     output o;
     make_output(&o, 1, 128, FRAMES);
@@ -138,10 +139,11 @@ static void the_look_ahead_ranks_and_is_not_scored(void) {
     ctck_scorer scorer = {sizeof scorer, NULL, 1, start, extend, NULL, .look_ahead = look_ahead};
     output o;
     make_output(&o, 1, 1, 1);
-    CHECK_OK(ctck_beam_search(
-        NULL,
-        &(ctck_search_options){sizeof(ctck_search_options), 0, CTCK_PROBS, 0, 1, 0, &scorer, 1},
-        &scores, NULL, &o.all));
+    CHECK_OK(ctck_beam_search(NULL,
+                              &(ctck_search_options){sizeof(ctck_search_options),
+                                                     .kind = CTCK_PROBS, .beam_width = 1,
+                                                     .scorer = &scorer, .timestamps = 1},
+                              &scores, NULL, &o.all));
     CHECK(*(int32_t *)o.labels.data == 2 && fabs(*(double *)o.scores.data - log(0.35)) < 1e-12,
           "the best");
     free_guarded();
