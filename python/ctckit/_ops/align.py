@@ -23,6 +23,8 @@ from .status import Status
 WILDCARD: Final = -2
 """A label for unknown content: one frame or more, each scored as that frame's best class."""
 
+_STATUSES = {int(status): status for status in Status}
+
 
 @dataclass(eq=False)
 class Alignment(Record):
@@ -145,12 +147,11 @@ def align(
     if kind == "logits":
         warn_if_probabilities(by_item[0], frame_counts, stacklevel=2)
 
+    lengths = [frames] * items if frame_counts is None else frame_counts[0].tolist()
+    counts = [room] * items if label_counts is None else label_counts[0].tolist()
     found = []
     for item, (score, code) in enumerate(zip(totals.tolist(), status.tolist(), strict=True)):
-        length = frames if frame_counts is None else int(frame_counts[0][item])
-        count = room if label_counts is None else int(label_counts[0][item])
-        if code != Status.OK:
-            length = count = 0
+        length, count = (0, 0) if code else (lengths[item], counts[item])
         parts = spans[item, :count].copy(), confidences[item, :count].copy()
-        found.append(Alignment(paths[item, :length].copy(), score, *parts, Status(code)))
+        found.append(Alignment(paths[item, :length].copy(), score, *parts, _STATUSES[code]))
     return found[0] if values.ndim == 2 else found
