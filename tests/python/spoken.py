@@ -1,5 +1,7 @@
 """Made-up scores and transcripts whose words and times are known."""
 
+import copy
+import re
 import string
 from pathlib import Path
 
@@ -38,3 +40,22 @@ def transcript_of(words, text=None, score=-1.0):
     labels = np.zeros(0, np.int32), np.zeros((0, 2), np.int64), np.zeros(0)
     timed = [ctckit.Word(*word, 0.5) for word in words]
     return ctckit.Transcript(text, *labels, timed, score, score, 0.0)
+
+
+def read_aloud(text):
+    """Align a text to a reading of it at an even pace, with A for each digit."""
+    said = "|".join(re.findall("[A-Z']+", re.sub(r"\d", "A", text.upper().replace(".", ""))))
+    return ctckit.align_text(peaks("__".join(said) + "_"), text, ctckit.Vocabulary(LETTERS))
+
+
+def without(transcript, *unspoken):
+    """Return what an alignment with gaps gives if it passes over these words."""
+    found = copy.deepcopy(transcript)
+    found.gaps_allowed = True
+    for word in found.words:
+        if word.text in unspoken:
+            word.end, word.confidence, word.spoken = word.start, 0.0, False
+    for line in found.lines:
+        if not any(line.start <= it.start < it.end <= line.end for it in found.words):
+            line.end, line.confidence, line.spoken = line.start, 0.0, False
+    return found

@@ -261,3 +261,24 @@ def test_a_terminal_sees_progress_and_ctrl_c_is_quiet():
     assert (process.returncode, Path("out").exists()) == (130, False)
     assert b"/3000" in shown
     assert b"Traceback" not in shown
+
+
+def test_subtitle_options(run):
+    align = "align hi.npy --vocab v.json --text-file t.txt"
+    assert run(f"{align} --format srt --cues lines --min-seconds 1").splitlines() == [
+        *("1", "00:00:00,020 --> 00:00:00,140", "Hi,", ""),
+        *("2", "00:00:00,140 --> 00:00:00,280", "you!", ""),
+    ]
+    assert [it["text"] for it in json.loads(run(f"{align} --cues lines"))["lines"]] == [
+        "Hi,",
+        "you!",
+    ]
+    decode = "decode hi.npy --vocab v.json --format vtt"
+    two_lines = f"{decode} --max-columns 3 --max-lines 2"
+    assert run(f"{two_lines} --word-times").splitlines()[3:5] == ["HI", "<00:00:00.140>YOU"]
+    assert run(f"{two_lines} --max-seconds 0.1") == run(f"{decode} --cues words") != run(decode)
+
+    assert "invalid choice" in run(f"{decode} --cues lines", status=2)
+    assert "max_seconds is 0.0" in run(f"{decode} --max-seconds 0", status=2)
+    assert "--word-times needs --format vtt" in run(f"{align} --format srt --word-times", status=2)
+    assert "--max-lines needs --format srt or vtt" in run(f"{align} --max-lines 2", status=2)

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 import pytest
-from ctckit import format_transcript
-from spoken import AWKWARD, transcript_of
+from ctckit import Gap, format_transcript
+from spoken import AWKWARD, read_aloud, transcript_of, without
 
 
 def cues(words, text=None):
@@ -39,9 +39,31 @@ def test_where_cues_end():
     assert cues([("a", 0, 1), ("b.”", 1, 2), ("c", 2, 3)]) == ["a b.”", "c"]
     assert cues([("a", 0, 1), ("b", 50, 51), ("c", 101, 102)]) == ["a b", "c"]
     assert cues([("a", 0, 200), ("b", 200, 340), ("c", 340, 360)]) == ["a b", "c"]
-    assert cues([("a" * 21, 0, 1), ("b" * 20, 1, 2), ("c", 2, 3)])[1:] == ["c"]
-    assert cues([("—", 5, 5), ("a.", 5, 6), ("—", 6, 6), ("b", 90, 91)]) == ["— a. —", "b"]
-    assert cues([("好", i, i + 1) for i in range(22)], "好" * 22) == ["好" * 21, "好"]
+    assert cues([("a" * 21, 0, 1), ("b" * 20, 1, 2), ("c", 2, 3)])[1:] == ["b" * 20 + " c"]
+    assert cues([("—", 5, 5), ("a.", 5, 6), ("—", 6, 6), ("b", 90, 91)]) == ["— a.", "— b"]
+
+
+def test_json_gains_keys_with_lines_or_gaps():
+    def read(transcript, **options):
+        return json.loads(format_transcript(transcript, "json", frame_seconds=1, **options))
+
+    found = read_aloud("a\nb")
+    plain, with_lines = read(found), read(found, cues="lines")
+    assert list(with_lines) == [*plain, "lines", "gaps"]
+    assert with_lines["version"] == 1
+    assert with_lines["words"] == [word | {"spoken": True} for word in plain["words"]]
+    assert "spoken" not in plain["words"][0]
+    assert read(without(found)) == with_lines
+
+    found = without(found, "b")
+    found.gaps = [Gap("B", 6, 7, 0.5)]
+    assert read(found)["gaps"] == [{"text": "B", "start": 6, "end": 7, "confidence": 0.5}]
+    assert read(found)["lines"] == [
+        {"text": "a", "start": 0, "end": 1, "confidence": 1, "spoken": True},
+        {"text": "b", "start": 6, "end": 6, "confidence": 0, "spoken": False},
+    ]
+    assert [word["spoken"] for word in read(found)["words"]] == [True, False]
+    assert format_transcript(found, "ctm") == "utterance 1 0.00 0.02 a 1.000\n"
 
 
 def test_refusals():

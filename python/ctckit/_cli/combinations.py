@@ -1,11 +1,15 @@
 """Which options go together, where argparse cannot say it."""
 
 import os
+from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from .._text.formats import format_transcript
+from .._text.formats.cues import Layout
 from . import commands, corpus
-from .jobs import Aligning, Decoding
+from .jobs import SUBTITLE_OPTIONS, Aligning, Decoding
 
 _JOBS: dict[Any, Any] = {commands.decode: Decoding, commands.align: Aligning}
 
@@ -36,6 +40,19 @@ def _for_a_corpus(options: dict[str, Any], paths: set[str]) -> None:
     options.update(command=corpus.run, job=job, results=options.pop("output", None))
 
 
+def _for_subtitles(options: dict[str, Any]) -> None:
+    """Refuse bad limits before a model runs, and options that the format would ignore."""
+    given = {name: options[name] for name in SUBTITLE_OPTIONS if name in options}
+    for name, value in given.items():
+        formats = ["vtt"] if name == "word_times" else ["srt", "vtt"]
+        if name == "cues" and value == "lines":
+            formats += ["json", "textgrid"]
+        if options["format"] not in formats:
+            raise ValueError(f"--{name.replace('_', '-')} needs --format {' or '.join(formats)}")
+    defaults = signature(format_transcript).parameters
+    Layout(**{it.name: given.get(it.name, defaults[it.name].default) for it in fields(Layout)})
+
+
 def settle(options: dict[str, Any], paths: set[str]) -> None:
     """Check and complete a command's options, of which `paths` name files."""
     if "device" in options and "vocab" in options:
@@ -47,3 +64,4 @@ def settle(options: dict[str, Any], paths: set[str]) -> None:
         _for_files(options)
     if usual_format:
         options.setdefault("format", usual_format)
+        _for_subtitles(options)

@@ -18,6 +18,8 @@ from .._text.word_files import read_hotwords
 from .errors import naming
 from .source import Item, Source
 
+SUBTITLE_OPTIONS = ("cues", "max_columns", "max_lines", "max_seconds", "min_seconds", "word_times")
+
 
 class Job:
     """Turns items into their output. A subclass takes the options that this class leaves."""
@@ -27,6 +29,7 @@ class Job:
     def __init__(self, options: dict[str, Any]) -> None:
         self.source = Source(options, wants_lm=not self.needs_text)
         self._format: Format = options.pop("format")
+        self._subtitles = {name: options.pop(name) for name in SUBTITLE_OPTIONS if name in options}
 
     def __call__(self, items: list[Item]) -> Iterator[str]:
         raise NotImplementedError
@@ -38,6 +41,7 @@ class Job:
             frame_seconds=self.source.frame_seconds,
             name=item.name,
             frames=len(item.scores),
+            **self._subtitles,
         )
 
 

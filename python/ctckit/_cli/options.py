@@ -11,7 +11,7 @@ from .._interop.arguments import KINDS
 from .._interop.types import FLOAT_NAMES
 from .._text.decoder import Decoder
 from .._text.decoder_arguments import LmUnit, UnknownUnit
-from .._text.formats import check_frame_seconds
+from .._text.formats import check_frame_seconds, format_transcript
 from .._text.vocabulary import BYTE_LEVELS
 from .._text.vocabulary_files import FORMATS
 from . import commands
@@ -94,6 +94,21 @@ def _add_formats(command: argparse.ArgumentParser, *formats: str) -> None:
     command.set_defaults(usual_format=formats[0])
 
 
+def _add_subtitles(command: argparse.ArgumentParser, *cues: str) -> None:
+    add = command.add_argument_group("subtitles").add_argument
+    add("--cues", type=str.lower, choices=cues, help="what a cue holds (default: sentences)")
+    defaults = inspect.signature(format_transcript).parameters
+    for name, kind, metavar, meaning in (
+        ("max_columns", _count, "N", "the width of a line"),
+        ("max_lines", _count, "N", "the most lines in a cue"),
+        ("max_seconds", float, "S", "the longest that a cue lasts"),
+        ("min_seconds", float, "S", "stretch a shorter cue into the silence after it"),
+    ):
+        shown = f"{meaning} (default: {defaults[name].default})"
+        add(f"--{name.replace('_', '-')}", type=kind, metavar=metavar, help=shown)
+    add("--word-times", action="store_true", help="with --format vtt, a time tag for each word")
+
+
 def _add_corpus(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("a corpus")
     group.add_argument("--manifest", metavar="FILE", help="a JSON object a line, as NeMo's")
@@ -117,6 +132,7 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     _add_corpus(command)
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
+    _add_subtitles(command, "sentences", "words")
     add("--lm", metavar="FILE", help="an n-gram model: ARPA, a KenLM binary or a .scorer")
     add("--no-lm", dest="lm", action="store_const", const=None, help="not the folder's own either")
     add("--lm-unit", choices=get_args(LmUnit), help="what the model is over (default: word)")
@@ -161,6 +177,7 @@ def _add_align(command: argparse.ArgumentParser) -> None:
     _add_text(command, required=False)
     _add_corpus(command)
     _add_formats(command, "json", "ctm", "srt", "vtt", "textgrid")
+    _add_subtitles(command, "sentences", "lines", "words")
     command.add_argument("--plot", metavar="OUT.png", help="also draw it, as PNG, SVG or PDF")
 
 

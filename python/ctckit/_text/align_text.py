@@ -83,7 +83,8 @@ def align_text(
         >>> [(word.text, word.start, word.end) for word in found.words]
         [('A,', 0, 1), ('a!', 3, 4)]
     """
-    found = transcript_from(_run(_core.align_text, scores, text, vocabulary, kind, threads))
+    timed = _run(_core.align_text, scores, text, vocabulary, kind, threads)
+    found = transcript_from(timed, vocabulary._tokens)
     if _NOT_FOR_C.search(text):
         found.text = " ".join(text.removeprefix("\ufeff").split())
         characters = iter(found.text.replace(" ", ""))

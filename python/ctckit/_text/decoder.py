@@ -300,7 +300,7 @@ class Decoder(Public):
         assert hypothesis.confidences is not None
         arrays = tuple(map(describe, (hypothesis.labels, hypothesis.spans, hypothesis.confidences)))
         timed = _core.decoder_transcribe(self._handle, arrays, hypothesis.score, ended)
-        return transcript_from(timed), bool(timed[-1])
+        return transcript_from(timed, self._vocabulary._tokens), bool(timed[-1])
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _FORMAT_VERSION, "fields": self._arguments}

@@ -1,5 +1,6 @@
 """Text with times."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from .. import _core
 from .._interop.arrays import Array
 from .._interop.record import Record
+from .scripts import UNSPACED
 
 
 @dataclass
@@ -74,15 +76,17 @@ class Transcript(Record):
     """The speech that the alignment passed over."""
     gaps_allowed: bool = False
     """Whether the alignment was free to pass over speech and words."""
+    _tokens: dict[int, str] = field(default_factory=dict, repr=False)
+    """The labels' tokens, if the text has a script whose subtitles are cut inside its words."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.lines, self.gaps = [], []  # The first release's pickles lack them.
+        self.lines, self.gaps, self._tokens = [], [], {}  # The first release's pickles lack them.
         super().__setstate__(state)
 
 
-def transcript_from(timed: "_core.Timed") -> Transcript:
+def transcript_from(timed: "_core.Timed", tokens: Sequence[str]) -> Transcript:
     text, labels, spans, confidences, words, lines, scores, _ = timed
-    return Transcript(
+    found = Transcript(
         text,
         np.frombuffer(labels, np.int32),
         np.frombuffer(spans, np.int64).reshape(-1, 2),
@@ -91,3 +95,6 @@ def transcript_from(timed: "_core.Timed") -> Transcript:
         *scores,
         lines=[Line(*line) for line in lines],
     )
+    if not text.isascii() and UNSPACED.search(text):
+        found._tokens = {label: tokens[label] for label in set(found.labels.tolist()) if label >= 0}
+    return found
