@@ -208,6 +208,13 @@ typedef struct ctck_loss_options {
     int32_t kind;          /* A ctck_kind. */
     int16_t softmax_grad;  /* Not 0: the gradient is p - gamma for every kind. */
     int16_t zero_infinity; /* Not 0: an infinite loss becomes 0, as does its gradient. */
+
+    /* These two are for the CPU. */
+    int64_t keep_repeats; /* Not 0: every frame that is not blank emits a label. */
+    /* Each label that starts on frame t of an item's T adds delay_penalty * ((T - 1) / 2 - t) to
+     * its path's log-probability. The loss may then be negative. |delay_penalty| T L is at most
+     * 2^32. */
+    double delay_penalty;
 } ctck_loss_options;
 
 /* The loss of each item, -ln of the summed probability of all paths that collapse to its target,

@@ -6,6 +6,8 @@ const struct_field loss_fields[] = {
     FIELD(ctck_loss_options, kind),
     FIELD(ctck_loss_options, softmax_grad),
     FIELD(ctck_loss_options, zero_infinity),
+    FIELD(ctck_loss_options, keep_repeats),
+    FIELD(ctck_loss_options, delay_penalty),
     {0},
 };
 

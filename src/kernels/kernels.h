@@ -104,6 +104,9 @@ typedef struct {
     char *rows; /* A row for each frame, in the order of time. */
     int64_t row_bytes;
     int64_t next_table; /* Bytes from the emissions to those worth fetching early, or 0. */
+    bool keeps_repeats; /* A label takes one frame, and needs no blank before an equal one. */
+    /* A label that starts on the group's frame f adds delay_penalty * (middle - f) nats. */
+    double delay_penalty, middle;
 } ctck_tile;
 
 /* mantissa * 2^exponent */
@@ -150,9 +153,10 @@ typedef struct {
     void (*export_posteriors)(double *theirs, const void *ours, int64_t columns);
 } ctck_lattice_kernels;
 
-/* The exponents of float32 hold an item exactly if it has no more frames than this, and its total
- * has no lower an exponent. docs/numerics.md derives both. */
-#define FLOAT32_MOST_FRAMES (INT64_C(1) << 18)
+/* The exponents of float32 hold an item exactly if no state can grow by more bits than this, and
+ * its total has no lower an exponent. docs/numerics.md derives both. */
+#define FRAME_GROWTH 2.585 /* log2(6) */
+#define FLOAT32_MOST_GROWTH (FRAME_GROWTH * 0x1p18)
 #define FLOAT32_LEAST_EXPONENT (-0x1p21)
 
 /* In float64, a total with a lower exponent is zero, and `floor` is at most this. */
@@ -227,7 +231,7 @@ typedef struct {
      * `least` reach, and at most `most` unless keys are too close. `keys` is scratch. */
     double (*cutoff)(const ctck_candidate *items, int64_t count, int64_t least, int64_t most,
                      double *keys);
-    /* Copies up to MOST_PRESORTED, highest key first. Keys that differ only in their last 7 bits
+    /* Copies up to MOST_PRESORTED, highest key first. Keys closer than 2^-22 of their range
      * may be out of order. */
     void (*presort)(const ctck_candidate *items, int64_t count, ctck_candidate *sorted);
 } ctck_beam_kernels;

@@ -51,19 +51,64 @@ static void unpack_row(cell *to, const void *from, int64_t count) {
 
 /* ---- One step ---- */
 
+/* The plain recursion is compiled apart from the one with options, so that it pays nothing for
+ * them. */
+INLINE bool is_varied(const ctck_tile *tile) {
+    return tile->keeps_repeats || tile->delay_penalty != 0;
+}
+
+typedef struct {
+    bool backward, varied, keeps_repeats;
+} recursion;
+
+/* Calls function(recursion, tile, ...) with the first two fields as constants. */
+#define WITH_RECURSION(function, tile, ...)                                                        \
+    (is_varied(tile)                                                                               \
+         ? (tile)->backward                                                                        \
+               ? function((recursion){true, true, (tile)->keeps_repeats}, tile, __VA_ARGS__)       \
+               : function((recursion){false, true, (tile)->keeps_repeats}, tile, __VA_ARGS__)      \
+     : (tile)->backward ? function((recursion){true, false, false}, tile, __VA_ARGS__)             \
+                        : function((recursion){false, false, false}, tile, __VA_ARGS__))
+
+/* start[t] = e^(delay_penalty * (middle - t)). A backward step to t starts labels on t + 1. */
+INLINE emission_column starts_of(recursion r, const ctck_tile *tile) {
+    emission_column starts;
+    vdouble frames = CONVERT(vi_lanes(), vdouble) + (r.backward ? 1.0 : 0.0);
+    for (int part = 0; part < GROUP_VECTORS; part++) {
+        starts.mantissas[part] = v_splat(1);
+        starts.powers[part] = power_splat(0);
+        if (!r.varied || tile->delay_penalty == 0)
+            continue;
+        int first = part * LANES;
+        vdouble bits = (tile->middle - first - frames) * (tile->delay_penalty * LOG2_E);
+        vdouble whole = (bits + 0x1.8p52) - 0x1.8p52;
+        starts.powers[part] = CONVERT(whole, vpower);
+        starts.mantissas[part] = CONVERT((bits - whole) * LN2, vreal);
+        exp_reduced(1, &starts.mantissas[part]);
+    }
+    return starts;
+}
+
+INLINE scaled on_frame(const emission_column *column, int frame) {
+    return (scaled){v_splat(column->mantissas[frame / LANES][frame % LANES]),
+                    power_splat(column->powers[frame / LANES][frame % LANES])};
+}
+
 /* What flows into a cell from the frame before it in the recursion. `edge` comes from the cell
  * that the step took last, and goes on to the next.
  *
  *   forward   blank[i] <- blank[i] + label[i-1]
- *             label[i] <- label[i] + blank[i] + skip[i] label[i-1]
- *   backward  blank[i] <- blank[i] + label[i]
- *             label[i] <- label[i] + blank[i+1] + skip[i+1] label[i+1]
+ *             label[i] <- stay label[i] + start (blank[i] + skip[i] label[i-1])
+ *   backward  blank[i] <- blank[i] + start label[i]
+ *             label[i] <- stay label[i] + blank[i+1] + skip[i+1] start label[i+1]
+ *
+ * In the plain recursion, stay and start are 1. Where repeats are kept, stay is 0 and skip is 1.
  */
-INLINE cell inflow(bool backward, cell from, vint skip, scaled *edge) {
+INLINE cell inflow(recursion r, cell from, vint skip, scaled start, scaled *edge) {
     scaled blank, entering;
-    if (backward) {
-        blank = scaled_add(from.blank, from.label);
-        scaled leaving = scaled_select(skip, blank, from.blank);
+    if (r.backward) {
+        blank = scaled_add(from.blank, r.varied ? scaled_times(from.label, start) : from.label);
+        scaled leaving = r.keeps_repeats ? blank : scaled_select(skip, blank, from.blank);
         entering = (scaled){v_shift_down(leaving.mantissa, edge->mantissa),
                             (vpower)v_shift_down((vreal)leaving.power, (vreal)edge->power)};
         *edge = leaving;
@@ -71,10 +116,11 @@ INLINE cell inflow(bool backward, cell from, vint skip, scaled *edge) {
         scaled before = {v_shift_up(edge->mantissa, from.label.mantissa),
                          (vpower)v_shift_up((vreal)edge->power, (vreal)from.label.power)};
         blank = scaled_add(from.blank, before);
-        entering = scaled_select(skip, blank, from.blank);
+        entering = r.keeps_repeats ? blank : scaled_select(skip, blank, from.blank);
+        entering = r.varied ? scaled_times(entering, start) : entering;
         *edge = from.label;
     }
-    return (cell){blank, scaled_add(from.label, entering)};
+    return (cell){blank, r.keeps_repeats ? entering : scaled_add(from.label, entering)};
 }
 
 /* a * b / 2^exponent */
@@ -115,9 +161,7 @@ static void expand(const ctck_tile *tile, ctck_range strip, cell_inputs *inputs)
 }
 
 INLINE scaled blank_emission(const ctck_tile *tile, int frame) {
-    const emission_column *column = (const emission_column *)tile->emissions + tile->blank_column;
-    return (scaled){v_splat(column->mantissas[frame / LANES][frame % LANES]),
-                    power_splat(column->powers[frame / LANES][frame % LANES])};
+    return on_frame((const emission_column *)tile->emissions + tile->blank_column, frame);
 }
 
 INLINE cell emitted(cell sum, scaled blank, const cell_inputs *inputs, int frame) {
@@ -137,7 +181,9 @@ INLINE char *row_at(const ctck_tile *tile, int frame, int64_t first) {
 }
 
 /* alpha[t] = inflow(alpha[t-1]) * emission[t], and beta[t] = inflow(beta[t+1]) * emission[t]. */
-INLINE void sweep_towards(bool backward, const ctck_tile *tile, scaled *edges, bool joined) {
+INLINE void sweep_tile(recursion r, const ctck_tile *tile, scaled *edges, bool joined) {
+    const bool backward = r.backward;
+    const emission_column starts = starts_of(r, tile);
     cell_inputs inputs[STRIP_CELLS];
     for (int64_t done = 0, count; done < tile->cells; done += count, joined = true) {
         ctck_range strip = next_strip(backward, tile->cells, done, STRIP_CELLS);
@@ -148,11 +194,11 @@ INLINE void sweep_towards(bool backward, const ctck_tile *tile, scaled *edges, b
             int frame = backward ? tile->frames - 1 - step : step;
             cell *to =
                 tile->rows && !tile->packed ? (cell *)row_at(tile, frame, strip.begin) : state;
-            scaled blank = blank_emission(tile, frame),
+            scaled blank = blank_emission(tile, frame), start = on_frame(&starts, frame),
                    edge = joined ? edges[frame] : scaled_zero();
             for (int64_t k = 0; k < count; k++) {
                 int64_t i = backward ? count - 1 - k : k;
-                to[i] = emitted(inflow(backward, from[i], inputs[i].skip, &edge), blank, &inputs[i],
+                to[i] = emitted(inflow(r, from[i], inputs[i].skip, start, &edge), blank, &inputs[i],
                                 frame);
             }
             edges[frame] = edge;
@@ -165,10 +211,7 @@ INLINE void sweep_towards(bool backward, const ctck_tile *tile, scaled *edges, b
 }
 
 static void sweep(const ctck_tile *tile, void *edge, bool joined) {
-    if (tile->backward)
-        sweep_towards(true, tile, edge, joined);
-    else
-        sweep_towards(false, tile, edge, joined);
+    WITH_RECURSION(sweep_tile, tile, edge, joined);
 }
 
 /* ---- What pruning looks at ---- */
@@ -223,9 +266,11 @@ INLINE void include_cell(ctck_range *range, int64_t index) {
 /* total = the sum over states of inflow(alpha[t-1]) * beta[t]. */
 static ctck_total meet(const ctck_tile *alpha, const void *beta, double least, ctck_range *live) {
     const cell *before = alpha->state, *after = beta;
-    scaled edge = scaled_zero(), lanes = scaled_zero();
+    const recursion r = {false, true, alpha->keeps_repeats};
+    const emission_column starts = starts_of(r, alpha);
+    scaled start = on_frame(&starts, 0), edge = scaled_zero(), lanes = scaled_zero();
     for (int64_t i = 0; i < alpha->cells; i++) {
-        cell sum = inflow(false, before[i], may_skip(alpha->columns + i * LANES), &edge);
+        cell sum = inflow(r, before[i], may_skip(alpha->columns + i * LANES), start, &edge);
         scaled both = scaled_add(scaled_times(sum.blank, after[i].blank),
                                  scaled_times(sum.label, after[i].label));
         lanes = normalised(scaled_add(lanes, both));
@@ -241,7 +286,7 @@ static ctck_total meet(const ctck_tile *alpha, const void *beta, double least, c
     *live = (ctck_range){alpha->cells, 0};
     edge = scaled_zero();
     for (int64_t i = 0; i < alpha->cells; i++) {
-        cell sum = inflow(false, before[i], may_skip(alpha->columns + i * LANES), &edge);
+        cell sum = inflow(r, before[i], may_skip(alpha->columns + i * LANES), start, &edge);
         if (v_any(posterior(sum.blank, after[i].blank, power_splat(top)) +
                       posterior(sum.label, after[i].label, power_splat(top)) >
                   (real)least))
@@ -281,8 +326,10 @@ static void finish_posteriors(vreal *table, int64_t columns, int64_t blank,
 
 /* gamma[t] = inflow(alpha[t-1]) * beta[t] / total, or the same with alpha and beta exchanged. The
  * stored direction has the frame's emission in it, so nothing is divided by an emission. */
-INLINE ctck_range combine_towards(bool backward, const ctck_tile *tile, vpower exponent, real least,
-                                  vreal *table, vreal blanks[GROUP]) {
+INLINE ctck_range combine_tile(recursion r, const ctck_tile *tile, vpower exponent, real least,
+                               vreal *table, vreal blanks[GROUP]) {
+    const bool backward = r.backward;
+    const emission_column starts = starts_of(r, tile);
     cell_inputs inputs[STRIP_CELLS];
     cell unpacked[STRIP_CELLS];
     scaled edges[GROUP];
@@ -300,11 +347,12 @@ INLINE ctck_range combine_towards(bool backward, const ctck_tile *tile, vpower e
                 unpack_row(unpacked, other, count);
                 other = unpacked;
             }
-            scaled blank = blank_emission(tile, frame), edge = done ? edges[frame] : scaled_zero();
+            scaled blank = blank_emission(tile, frame), start = on_frame(&starts, frame),
+                   edge = done ? edges[frame] : scaled_zero();
             vreal blank_sum = blanks[frame];
             for (int64_t k = 0; k < count; k++) {
                 int64_t i = backward ? count - 1 - k : k;
-                cell sum = inflow(backward, state[i], inputs[i].skip, &edge);
+                cell sum = inflow(r, state[i], inputs[i].skip, start, &edge);
                 state[i] = emitted(sum, blank, &inputs[i], frame);
                 /* The posteriors take the place of the emission. */
                 vreal of_blank = posterior(sum.blank, other[i].blank, exponent);
@@ -333,9 +381,7 @@ static ctck_range combine(const ctck_tile *tile, double exponent, double least, 
         blanks[frame] = v_splat(0);
     memset(posteriors, 0, (size_t)columns * GROUP * sizeof(real));
     vpower top = power_splat((power)exponent);
-    ctck_range live = tile->backward
-                          ? combine_towards(true, tile, top, (real)least, posteriors, blanks)
-                          : combine_towards(false, tile, top, (real)least, posteriors, blanks);
+    ctck_range live = WITH_RECURSION(combine_tile, tile, top, (real)least, posteriors, blanks);
     finish_posteriors(posteriors, columns, tile->blank_column, blanks);
     return live;
 }

@@ -2,8 +2,8 @@
  * neither underflows nor needs a logarithm.
  *
  * A mantissa is never zero: zero is a hugely negative power. Mantissas are normalised once a group,
- * and between times stay within 2^-4 and 2^22 (2^-8 and 2^43 for a group of 16). Scaling by a power
- * of two is exact, so when that happens changes no value.
+ * and between times stay within 2^-8 and 2^25 (2^-16 and 2^49 for a group of 16). Scaling by a
+ * power of two is exact, so when that happens changes no value.
  */
 #pragma once
 

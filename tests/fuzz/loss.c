@@ -94,7 +94,7 @@ static void check_item(const loss_call *c, const ctck_loss_options *options, int
     REQUIRE(isnan(loss) == (status == CTCK_ITEM_BAD_NUMBER));
     REQUIRE(status != CTCK_ITEM_INFEASIBLE || loss == (options->zero_infinity ? 0 : INFINITY));
     REQUIRE(status != CTCK_ITEM_OK || labels_in(&c->b, item) <= frames_in(&c->b, item));
-    REQUIRE(options->kind != CTCK_LOGITS || !(loss < 0));
+    REQUIRE(options->kind != CTCK_LOGITS || options->delay_penalty != 0 || !(loss < 0));
     for (int64_t frame = 0; c->grad && frame < c->grad->shape[1]; frame++) {
         double value = ctck_number_at(rows_of_item(c->grad, item), frame,
                                       (int64_t)(noise() % (uint64_t)c->grad->shape[2]));
@@ -117,7 +117,10 @@ void fuzz_loss(void) {
                      ? in_place(b->scores)
                      : ARRAY(OUTPUT, grad_type, b->items, b->frames, b->classes);
     ctck_loss_options options = {
-        sizeof options, NULL, b->blank, (int32_t)b->kind, (int16_t)draw(2), (int16_t)draw(2)};
+        sizeof options,   NULL,
+        b->blank,         (int32_t)b->kind,
+        (int16_t)draw(2), (int16_t)draw(2),
+        !draw(4),         real_or_odd(ONE_OF(double, 0, 0, 0, 0.01, -3, 1e4))};
     if (draw(4)) {
         ctck_loss_plan wanted = {sizeof wanted,
                                  b->items + draw(2),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._interop.arguments import Kind, count_or_default, integer, kind_code
+from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
 from .._interop.arrays import describe, empty_beside, for_user
 from .._interop.batch import batch_major, length_array, score_operand, target_arrays
 from .._interop.gradient import Gradient
@@ -47,6 +47,8 @@ def ctc_loss(
     out_dtype: Any = None,
     threads: int | None = None,
     plan: LossPlan | None = None,
+    merge_repeats: bool = True,
+    delay_penalty: float = 0.0,
 ) -> LossResult:
     """Compute each item's CTC loss, and its derivative by the scores as given.
 
@@ -68,6 +70,9 @@ def ctc_loss(
         out_dtype: The gradient's type. The default is that of `scores`.
         threads: The most threads to use. The default is the plan's, or that of `info()`.
         plan: From `plan_ctc_loss`. Without one, the call plans for its own lengths.
+        merge_repeats: False for models in which every frame that is not blank emits a label.
+        delay_penalty: Rewards early labels. One that starts on frame t of an item's T adds this
+            times (T - 1) / 2 - t to its path's log-probability, so the loss may be negative.
 
     Returns:
         A `LossResult`: `loss` [B], `grad` shaped as the scores, and `status` [B]. An infeasible
@@ -109,6 +114,8 @@ def ctc_loss(
             "kind": kind_code(kind),
             "softmax_grad": bool(softmax_grad),
             "zero_infinity": bool(zero_infinity),
+            "keep_repeats": not merge_repeats,
+            "delay_penalty": real(delay_penalty, "delay_penalty"),
         },
         count_or_default(threads, "threads"),
         None if plan is None else plan._fields,

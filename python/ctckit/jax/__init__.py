@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from .._interop.arguments import integer
+from .._interop.arguments import integer, real
 from .._interop.arrays import MAX_CLASSES, as_array, check_floating
 from ._calls import Batch, Options, loss_and_gradient, varying_as
 
@@ -25,6 +25,8 @@ def ctc_loss(
     blank_id: int = 0,
     log_epsilon: Any = None,
     zero_infinity: bool = False,
+    merge_repeats: bool = True,
+    delay_penalty: float = 0.0,
 ) -> jax.Array:
     """Compute each item's CTC loss, as `optax.ctc_loss` does.
 
@@ -39,6 +41,8 @@ def ctc_loss(
         blank_id: The blank's class. Negative counts from the end.
         log_epsilon: Ignored, as a zero probability is exact here.
         zero_infinity: Turn an infinite loss into 0.
+        merge_repeats, delay_penalty: As in `ctckit.ctc_loss`, where only valid frames count. They
+            are Python values, so under `jax.jit` they must be static.
 
     Returns:
         [B]: float64 for float64 logits, and otherwise float32. An infeasible item has an infinite
@@ -65,7 +69,12 @@ def ctc_loss(
     batch = _prepare(logit_paddings, _narrow(labels), label_paddings, classes, blank)
     if _is_on_host(batch.bad) and np.asarray(batch.bad).any():
         _refuse(int(batch.bad.argmax()), logit_paddings, labels, label_paddings, classes, blank)
-    options = {"blank": blank, "zero_infinity": bool(zero_infinity)}
+    options: dict[str, int | float] = {
+        "blank": blank,
+        "zero_infinity": bool(zero_infinity),
+        "keep_repeats": not merge_repeats,
+        "delay_penalty": real(delay_penalty, "delay_penalty"),
+    }
     return _jitted_loss(logits, batch, tuple(options.items()))
 
 

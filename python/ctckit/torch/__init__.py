@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 import torch
 from torch import Tensor
 
-from .._interop.arguments import Kind, integer, kind_code
+from .._interop.arguments import Kind, integer, kind_code, real
 from .._ops import loss as _loss
 from .._ops.status import Status
 from . import _cross_entropy, _ctc, _script
@@ -62,6 +62,8 @@ def _ctc_loss(
     time_major: bool,
     zero_infinity: bool,
     grad: bool,
+    merge_repeats: bool = True,
+    delay_penalty: float = 0.0,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Return each item's loss, the gradient (empty without `grad`), and which are infeasible.
 
@@ -80,6 +82,8 @@ def _ctc_loss(
         zero_infinity=zero_infinity,
         out_dtype=real_type(scores),
         threads=threads(),
+        merge_repeats=merge_repeats,
+        delay_penalty=delay_penalty,
     )
     loss = as_tensor(result.loss, scores)
     gradient = as_tensor(result.grad, scores) if grad else loss.new_empty(0)
@@ -99,6 +103,8 @@ def ctc_loss(
     zero_infinity: bool = False,
     *,
     kind: Kind = "log_probs",
+    merge_repeats: bool = True,
+    delay_penalty: float = 0.0,
 ) -> Tensor:
     """Compute the CTC loss, as `torch.nn.functional.ctc_loss` does.
 
@@ -113,6 +119,7 @@ def ctc_loss(
         reduction: "none", "sum", or "mean", which first divides each loss by its target's length.
         zero_infinity: Turn an infinite loss into 0.
         kind: "logits" fuses the `log_softmax`, which is faster. "probs" takes probabilities.
+        merge_repeats, delay_penalty: As in `ctckit.ctc_loss`.
 
     Returns:
         A scalar, or [B] for a batch with `reduction="none"`. It is float64 for float64 input, and
@@ -152,6 +159,8 @@ def ctc_loss(
         bool(zero_infinity),
         # A trace is checked against a second one, which is made without gradients.
         torch.is_grad_enabled() and log_probs.requires_grad and not torch.jit.is_tracing(),
+        bool(merge_repeats),
+        real(delay_penalty, "delay_penalty"),
     )
     if reduction == "mean":
         return (loss / beside(loss, label_counts, "target_lengths").clamp_min(1)).mean()
@@ -167,10 +176,14 @@ def _scripted_ctc_loss(
     reduction: str = "mean",
     zero_infinity: bool = False,
     kind: str = "log_probs",
+    merge_repeats: bool = True,
+    delay_penalty: float = 0.0,
 ) -> Tensor:
     """What `torch.jit.script` compiles in place of `ctc_loss`. It has the same arguments."""
     if reduction not in ["none", "mean", "sum"]:
         raise ValueError(f"reduction is '{reduction}', and must be 'none', 'mean' or 'sum'")
+    if not merge_repeats or delay_penalty != 0.0:
+        raise ValueError("a scripted loss has neither merge_repeats=False nor a delay_penalty")
     single = log_probs.dim() == 2
     if single:
         log_probs, targets = log_probs.unsqueeze(1), targets.reshape(1, -1)
@@ -193,7 +206,12 @@ class CTCLoss(torch.nn.CTCLoss):
         reduction: "none", "sum", or "mean", which first divides each loss by its target's length.
         zero_infinity: Turn an infinite loss into 0.
         kind: What the scores are: "log_probs", "logits" or "probs".
+        merge_repeats, delay_penalty: As in `ctckit.ctc_loss`. A scripted module refuses them.
     """
+
+    # For stored modules that lack these.
+    merge_repeats = True
+    delay_penalty = 0.0
 
     def __init__(
         self,
@@ -202,9 +220,13 @@ class CTCLoss(torch.nn.CTCLoss):
         zero_infinity: bool = False,
         *,
         kind: Kind = "log_probs",
+        merge_repeats: bool = True,
+        delay_penalty: float = 0.0,
     ) -> None:
         super().__init__(blank, reduction, zero_infinity)
         self.kind = kind
+        self.merge_repeats = bool(merge_repeats)
+        self.delay_penalty = real(delay_penalty, "delay_penalty")
 
     def forward(
         self,
@@ -223,6 +245,8 @@ class CTCLoss(torch.nn.CTCLoss):
             self.reduction,
             self.zero_infinity,
             kind=self.kind,
+            merge_repeats=self.merge_repeats,
+            delay_penalty=self.delay_penalty,
         )
 
 

@@ -63,6 +63,8 @@ static void item_task(void *argument, int64_t task, int64_t worker) {
             ctck_read_target(batch, index, r->queue[task].labels_before, &r->layout.target, slot),
         .softmax_grad = call->options.softmax_grad,
         .streams = worth_streaming(batch->scores, call->grad),
+        .keeps_repeats = call->options.keep_repeats,
+        .delay_penalty = labels_of(batch, index) ? call->options.delay_penalty : 0,
         .shifts = (double *)(slot + r->layout.shifts),
         .shares = (ctck_loss_share *)(slot + r->layout.shares),
         .steps = (ctck_step *)(slot + r->layout.steps),

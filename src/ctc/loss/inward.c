@@ -173,6 +173,8 @@ void ctck_pass_inward(ctck_item *item, bool keep, ctck_passes *passes) {
     if (ctck_team_cancelled(item->team))
         return;
     attempt last = {passes, -INFINITY, INFINITY, {{0}}};
-    if (band_of(item) < LEAST_BAND || !looks_trained(item) || !try_beams(passes, &last.floor))
+    /* Under a delay penalty, the rest of a path may add to it, so a level bounds nothing. */
+    bool may_skip = band_of(item) >= LEAST_BAND && item->delay_penalty == 0 && looks_trained(item);
+    if (!may_skip || !try_beams(passes, &last.floor))
         make_attempt(&last);
 }

@@ -11,7 +11,8 @@ typedef struct {
     int64_t frames;
     ctck_target target;
     ctck_rows grad; /* With null data for the loss alone. */
-    bool softmax_grad, streams;
+    bool softmax_grad, streams, keeps_repeats;
+    double delay_penalty;
     double *shifts;
     ctck_loss_share *shares;
     ctck_step *steps;

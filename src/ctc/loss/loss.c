@@ -1,5 +1,6 @@
 /* The loss's entry point: it checks the arguments, and finds a plan or checks the one given. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/context.h"
 #include "base/status.h"
@@ -22,6 +23,16 @@ static ctck_status check_outputs(const ctck_loss_call *call) {
         TRY(ctck_check_rows(call->grad, "grad"));
     }
     return CHECK_ALL_APART({call->loss, "loss"}, {call->grad, "grad"}, {call->status, "status"});
+}
+
+/* Past this, the penalty could outweigh a mask; see docs/numerics.md. */
+static ctck_status check_delay_penalty(double penalty, const ctck_batch *batch) {
+    double most = 0x1p32 / fmax((double)batch->max_frames * (double)batch->max_labels, 1);
+    if (!(fabs(penalty) <= most))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "delay_penalty is %g, and for these lengths must lie between -%g and %g",
+                    penalty, most, most);
+    return CTCK_OK;
 }
 
 static ctck_status check_within(int64_t size, int64_t planned, const char *what) {
@@ -115,6 +126,7 @@ ctck_status ctck_ctc_loss(const ctck_context *context, const ctck_loss_options *
     TRY(ctck_check_scores_anywhere(&call.batch, scores, input_lengths, call.options.blank,
                                    call.options.kind));
     TRY(ctck_check_targets(&call.batch, targets, target_lengths));
+    TRY(check_delay_penalty(call.options.delay_penalty, &call.batch));
     TRY(check_outputs(&call));
     if (call.options.plan)
         TRY(take_plan(&call));

@@ -98,13 +98,17 @@ static char *kept_cell(const ctck_sweep *sweep, int64_t step, int64_t cell, int6
 ctck_tile ctck_tile_at(const ctck_sweep *sweep, int64_t step, ctck_range cells, char *row,
                        bool stored) {
     const ctck_item *item = sweep->item;
+    ctck_range frames = frames_in(item, group_at(sweep, step));
     ctck_tile tile = {.backward = sweep->backward,
                       .packed = item->layout->packed,
-                      .frames = (int)length_of(frames_in(item, group_at(sweep, step))),
+                      .frames = (int)length_of(frames),
                       .cells = length_of(cells),
                       .state = row + cells.begin * cell_bytes(item),
                       .columns = item->target.label_columns + cells.begin * item->lattice->lanes,
-                      .blank_column = item->target.blank_column};
+                      .blank_column = item->target.blank_column,
+                      .keeps_repeats = item->keeps_repeats,
+                      .delay_penalty = item->delay_penalty,
+                      .middle = (double)(item->frames - 1 - 2 * frames.begin) / 2};
     /* Labels pick from a wide table in an order that the processor cannot foresee. */
     if (item->layout->reduced && item->target.columns.count > 64)
         tile.next_table = sweep->backward ? -item->table_bytes : item->table_bytes;
