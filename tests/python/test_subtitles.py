@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from ctckit import Decoder, Vocabulary, align_text, format_transcript
+from ctckit import Decoder, Gap, Vocabulary, align_text, format_transcript
 from ctckit._text.formats import cues as dividing
 from ctckit._text.formats.pieces import smallest_pieces
 from spoken import LETTERS, peaks, read_aloud, transcript_of, without
@@ -81,7 +81,7 @@ def test_a_line_keeps_its_own_punctuation():
 @pytest.mark.parametrize(
     "expected",
     [
-        ["- Yes.", "- No."],
+        ["- Yes.", "- No.", "- maybe"],
         ["— Yes", "— No, sir —", "— Why?"],
         ["Il se tut.", "« Bonjour ! »", "Elle rit."],
         ["He left.", '" Stop . "', "¿ Que ?"],
@@ -267,6 +267,8 @@ def test_min_seconds_stretches_a_cue_only_into_silence():
     )
     assert [end for _, end, _ in cues(found, min_seconds=1)] == [0.6, 1.6, 4, 5.2]
     assert cues(found, min_seconds=1, frames=230)[-1][1] == 4.6
+    found.gaps = [Gap("UM", 60, 70, 1.0)]
+    assert cues(found, min_seconds=1)[1][1] == 1.2
 
 
 def test_word_times():

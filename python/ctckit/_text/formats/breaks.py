@@ -123,7 +123,7 @@ class _Costs:
         before, after = self.pieces[i : i + 2]
         pause = max(after.start - before.end, 0) * frame_seconds
         goes_on = self.has_capitals and self.words[i + 1][:1].islower()
-        new_speaker = after.line != before.line and is_dash(after.text[0]) and not goes_on
+        new_speaker = after.line != before.line and is_dash(after.text[0])
         cost = self._abbreviation(i, cost_before)
         if after.after_sentence or new_speaker or (pause >= LONG_PAUSE_SECONDS and cost != _NAME):
             return NEEDED

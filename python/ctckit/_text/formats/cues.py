@@ -165,8 +165,10 @@ def make_cues(
 
     found = []
     limits = [*divider.starts, frames * frame_seconds if frames > 0 else math.inf]
+    gaps = [*(gap.start * frame_seconds for gap in transcript.gaps), math.inf]
     for part in parts:
         start, end = divider.starts[part.start], divider.ends[part.stop]
-        end = max(end, min(start + layout.min_seconds, limits[part.stop]))
+        silence_end = min(limits[part.stop], gaps[bisect.bisect_left(gaps, end)])
+        end = max(end, min(start + layout.min_seconds, silence_end))
         found.append(Cue(start, end, [pieces[it.start : it.stop] for it in divider.lines(part)]))
     return found
