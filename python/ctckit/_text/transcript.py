@@ -76,7 +76,7 @@ class Transcript(Record):
     """The speech that the alignment passed over."""
     gaps_allowed: bool = False
     """Whether the alignment was free to pass over speech and words."""
-    _tokens: dict[int, str] = field(default_factory=dict, repr=False)
+    _tokens: dict[int, str] = field(default_factory=dict, init=False, repr=False)
     """The labels' tokens, if the text has a script whose subtitles are cut inside its words."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
