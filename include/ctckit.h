@@ -360,6 +360,9 @@ typedef struct ctck_search_options {
     /* A class whose log-probability on a frame is lower counts as impossible there, unless none is
      * likelier. With 0 or -INFINITY, no class does. It is for the CPU alone. */
     double min_log_prob;
+    /* Nats that are taken from the blank on every frame, after `min_log_prob` has been applied.
+     * Scores have it, and confidences do not. It is at most 1e6 in size, and for the CPU alone. */
+    double blank_penalty;
 } ctck_search_options;
 
 /* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T
@@ -745,6 +748,12 @@ typedef struct ctck_decoder_options {
     int64_t unknown_unit;  /* A ctck_unknown_unit. */
     int32_t skip_lm_check; /* Not 0: a model that seems not to fit the vocabulary is no error. */
     int32_t no_sentence_boundaries; /* Not 0: the model sees neither <s> nor </s>. */
+
+    /* Names and terms that the model lacks, parted by ASCII white space. A model over words scores
+     * them as unknown words, but they pay no `unknown_penalty`, and a lexicon allows them. Those
+     * that cannot be spelled are skipped, which ctck_decoder_get_info tells. */
+    const char *extra_words;
+    size_t extra_words_bytes; /* Default: up to a zero byte. */
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
@@ -759,6 +768,8 @@ typedef struct ctck_decoder_info {
     int64_t lexicon_entries;    /* With those that were skipped. */
     int64_t skipped_entries;    /* They cannot be spelled, or follow another word on their line. */
     int64_t first_skipped_line; /* From 1, or 0 if there is none. */
+    int64_t skipped_extra_words;
+    int64_t first_skipped_extra_word; /* Its place in the list, from 1, or 0 if there is none. */
 } ctck_decoder_info;
 
 CTCK_API ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info *info);

@@ -20,6 +20,8 @@ static const struct_field decoder_fields[] = {
     FIELD(ctck_decoder_options, unknown_unit),
     FIELD(ctck_decoder_options, skip_lm_check),
     FIELD(ctck_decoder_options, no_sentence_boundaries),
+    FIELD(ctck_decoder_options, extra_words),
+    FIELD(ctck_decoder_options, extra_words_bytes),
     {0},
 };
 
@@ -28,6 +30,8 @@ static const struct_field info_fields[] = {
     FIELD(ctck_decoder_info, lexicon_entries),
     FIELD(ctck_decoder_info, skipped_entries),
     FIELD(ctck_decoder_info, first_skipped_line),
+    FIELD(ctck_decoder_info, skipped_extra_words),
+    FIELD(ctck_decoder_info, first_skipped_extra_word),
     {0},
 };
 

@@ -12,6 +12,7 @@ static const struct_field search_fields[] = {
     FIELD(ctck_search_options, beam_width),
     FIELD(ctck_search_options, beam_threshold),
     FIELD(ctck_search_options, min_log_prob),
+    FIELD(ctck_search_options, blank_penalty),
     CAPSULE(ctck_search_options, scorer, "ctckit.scorer"),
     FIELD(ctck_search_options, timestamps),
     {0},

@@ -154,8 +154,13 @@ ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info
     if (!decoder || !info)
         return FAIL(CTCK_ERROR_VALUE, "decoder or info is null");
     const ctck_lexicon *lexicon = &decoder->index.lexicon;
-    ours = (ctck_decoder_info){info->size, decoder->index.lm_unit, lexicon->used + lexicon->skipped,
-                               lexicon->skipped, lexicon->first_skipped_line};
+    ours = (ctck_decoder_info){info->size,
+                               decoder->index.lm_unit,
+                               lexicon->used + lexicon->skipped,
+                               lexicon->skipped,
+                               lexicon->first_skipped_line,
+                               decoder->index.skipped_extra_words,
+                               decoder->index.first_skipped_extra_word};
     ctck_write_struct(info, &ours, sizeof ours);
     return CTCK_OK;
 }

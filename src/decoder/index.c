@@ -21,7 +21,7 @@ static ctck_text text_at(const char *text, size_t bytes) {
 }
 
 static ctck_status build_model(ctck_index *index, ctck_speller *speller,
-                               const ctck_decoder_options *o) {
+                               const ctck_decoder_options *o, ctck_extra_words *extra) {
     index->lm = lm_of(o);
     if (index->lm.checked && index->lm_unit != CTCK_LM_NEMO)
         TRY(ctck_check_not_nemo(o->lm, index->vocabulary));
@@ -39,10 +39,8 @@ static ctck_status build_model(ctck_index *index, ctck_speller *speller,
                     "lm is a KenLM binary without its word list, as a DeepSpeech .scorer is. It "
                     "needs its words, as unigrams or a lexicon");
     ctck_text unigrams = o->unigrams ? text_at(o->unigrams, o->unigrams_bytes) : (ctck_text){0};
-    return index->has_words
-               ? ctck_build_word_model(&index->words, speller, &index->lm,
-                                       o->unigrams ? &unigrams : NULL, index->has_lexicon)
-               : CTCK_OK;
+    return ctck_build_word_model(&index->words, speller, &index->lm, o->unigrams ? &unigrams : NULL,
+                                 extra, index->has_lexicon);
 }
 
 static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_decoder_options *o,
@@ -53,11 +51,19 @@ static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_de
         TRY(ctck_open_lexicon(file, speller, text_at(o->lexicon, o->lexicon_bytes)));
     index->has_lexicon = o->lexicon && !file->lists_tokens;
     index->lm_unit = file->lists_tokens && o->lm_unit == CTCK_LM_WORD ? CTCK_LM_TOKEN : o->lm_unit;
+    ctck_text extra_words = text_at(o->extra_words ? o->extra_words : "", o->extra_words_bytes);
+    ctck_extra_words extra = {.rest = extra_words};
+    if (!ctck_is_utf8(extra_words))
+        return FAIL(CTCK_ERROR_VALUE, "extra_words is not UTF-8");
     if (o->lm)
-        TRY(build_model(index, speller, o));
-    if (index->has_lexicon)
-        TRY(ctck_build_lexicon(&index->lexicon, file, index->has_words ? &index->words : NULL,
-                               o->lm && !index->has_tokens ? &index->lm : NULL));
+        TRY(build_model(index, speller, o, &extra));
+    if (index->has_lexicon) {
+        extra = (ctck_extra_words){.rest = extra_words}; /* It decides which can be written. */
+        TRY(ctck_build_lexicon(&index->lexicon, file, &index->words,
+                               o->lm && !index->has_tokens ? &index->lm : NULL, &extra));
+    }
+    index->skipped_extra_words = extra.skipped;
+    index->first_skipped_extra_word = extra.first_skipped;
     bool checks = index->has_words && index->lm.checked;
     if (checks && index->lexicon.symbols.count)
         TRY(ctck_check_has_lexicon_words(&index->words.coverage, o->lm));
@@ -74,14 +80,18 @@ static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_de
     return CTCK_OK;
 }
 
+static ctck_status check_text(const char *text, size_t bytes, const char *name) {
+    return bytes && !text ? FAIL(CTCK_ERROR_VALUE, "%s is null, and has a size", name) : CTCK_OK;
+}
+
 ctck_status ctck_build_index(ctck_index *index, ctck_speller *speller,
                              const ctck_decoder_options *o) {
     TRY(ctck_check_count(o->lm_unit, "lm_unit", CTCK_LM_WORD, CTCK_LM_NEMO));
     TRY(ctck_check_count(o->unknown_unit, "unknown_unit", CTCK_UNKNOWN_CHARACTER,
                          CTCK_UNKNOWN_WORD));
-    if ((o->lexicon_bytes && !o->lexicon) || (o->unigrams_bytes && !o->unigrams))
-        return FAIL(CTCK_ERROR_VALUE, "%s is null, and has a size",
-                    o->lexicon_bytes && !o->lexicon ? "lexicon" : "unigrams");
+    TRY(check_text(o->lexicon, o->lexicon_bytes, "lexicon"));
+    TRY(check_text(o->unigrams, o->unigrams_bytes, "unigrams"));
+    TRY(check_text(o->extra_words, o->extra_words_bytes, "extra_words"));
     ctck_lexicon_file file = {0};
     ctck_status status = build(index, speller, o, &file);
     ctck_free_trie(&file.tokens, speller->context);

@@ -14,6 +14,7 @@ typedef struct {
     ctck_word_model words;
     ctck_token_model tokens;
     ctck_lexicon lexicon;
+    int64_t skipped_extra_words, first_skipped_extra_word;
 } ctck_index;
 
 /* `index` starts zeroed, and is to be freed whatever happens. */

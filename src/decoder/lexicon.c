@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/context.h"
+
 /* Of the places in one spelling where another word could start. */
 #define MAX_STARTS 1024
 
@@ -12,6 +14,8 @@ typedef struct {
     const ctck_word_model *words;
     const ctck_lm *lm;
     ctck_lexicon_file file;
+    ctck_extra_words *extra;
+    ctck_trie respelled; /* The words of such entries, if there are extra words. */
     ctck_text_buffer passage, variant;
     bool knows_a_word; /* The model has one of the lexicon's. */
     ctck_text skipped; /* The first line with an entry that was. */
@@ -42,12 +46,11 @@ static ctck_status term_of_text(builder *b, ctck_text word, ctck_term *term) {
     int32_t node = NO_NODE, characters = 0;
     for (ctck_text rest = word; !is_empty(rest); characters++)
         ctck_take_character(&rest);
-    if (!b->words) {
-        uint32_t found;
-        TRY(ctck_find_word(b->speller, b->lm, &b->variant, word, &found));
-        *term = term_for(b->lm, is_ordinary_word(b->lm->model, found) ? found : b->lm->unknown,
-                         characters);
-        return CTCK_OK;
+    if (!b->words->complete) {
+        *term = (ctck_term){0};
+        TRY(ctck_find_word(b->speller, b->lm, &b->variant, word, &term->word));
+        if (is_ordinary_word(b->lm->model, term->word))
+            return CTCK_OK;
     }
     for (int other = 0; other <= b->speller->vocabulary->has_other_forms &&
                         trie_value(&b->words->trie, node) == NO_VALUE;
@@ -83,7 +86,7 @@ static ctck_status add_terms(builder *b, bool respelled) {
         b->knows_a_word |= term.word != b->lm->unknown;
     }
     /* A model that cannot be listed may have the word only in the lexicon's own case or form. */
-    if (lexicon->terms.count == first + 1 && (b->words || term.word != b->lm->unknown))
+    if (lexicon->terms.count == first + 1 && (b->words->complete || term.word != b->lm->unknown))
         return CTCK_OK;
     ctck_text core = ctck_without_outer_punctuation(b->file.word);
     TRY(term_of_text(b, core, &term));
@@ -167,6 +170,41 @@ static bool is_special(ctck_text word) {
     return bytes_of(word) > 2 && *word.begin == '<' && word.end[-1] == '>';
 }
 
+/* The value in `respelled` of the line's word, in any letter case. */
+static ctck_status find_respelled(builder *b, int32_t **value) {
+    ctck_form_reader reader =
+        reader_for(b->speller, ctck_without_outer_punctuation(b->file.word), false);
+    int32_t node = 0;
+    for (uint32_t code; ctck_take_written(&reader, &code);)
+        TRY(ctck_descend(&b->respelled, b->context, &node, ctck_fold_case(code, reader.turkish)));
+    *value = &b->respelled.nodes.items[node].value;
+    return CTCK_OK;
+}
+
+static ctck_status add_other_spellings(builder *b) {
+    for (int spelling = 1; spelling < SPELLINGS; spelling++)
+        if (ctck_has_spelling(b->speller->vocabulary, b->file.word, spelling))
+            TRY(add_as_written(b, spelling, &(int32_t){0}));
+    return CTCK_OK;
+}
+
+/* Each is taken as a line without tokens, unless the file spells it, as in phones. */
+static ctck_status add_extra_words(builder *b) {
+    while (take_extra_word(b->extra, &b->file.word)) {
+        TRY(ctck_poll(b->context));
+        int32_t node = 0, *value;
+        TRY(find_respelled(b, &value));
+        if (*value != NO_VALUE)
+            continue;
+        TRY(add_as_written(b, 0, &node));
+        if (node)
+            TRY(add_other_spellings(b));
+        else
+            skip_extra_word(b->extra);
+    }
+    return CTCK_OK;
+}
+
 static ctck_status add_line(builder *b) {
     int32_t node = 0;
     bool respelled = false;
@@ -181,9 +219,13 @@ static ctck_status add_line(builder *b) {
     } else if (!ctck_has_affix_flags(&b->file)) {
         TRY(add_as_written(b, 0, &node));
     }
-    for (int spelling = 1; node && !respelled && spelling < SPELLINGS; spelling++)
-        if (ctck_has_spelling(b->speller->vocabulary, b->file.word, spelling))
-            TRY(add_as_written(b, spelling, &(int32_t){0}));
+    if (node && !respelled) {
+        TRY(add_other_spellings(b));
+    } else if (node && !is_empty(b->extra->rest)) {
+        int32_t *value;
+        TRY(find_respelled(b, &value));
+        *value = 0;
+    }
 
     if (!ctck_is_malformed(&b->file, node, respelled))
         b->good_lines += node != 0;
@@ -227,6 +269,7 @@ static ctck_status find_look_aheads(builder *b) {
 
 static ctck_status build(builder *b) {
     TRY(ctck_start_trie(&b->lexicon->trie, b->context));
+    TRY(ctck_start_trie(&b->respelled, b->context));
     b->lexicon->by_tokens = b->file.has_spellings && !has_pieces(b->speller->vocabulary);
 
     TRY(ctck_read_lexicon_line(&b->file));
@@ -243,17 +286,21 @@ static ctck_status build(builder *b) {
         return FAIL(CTCK_ERROR_VALUE,
                     "lexicon has no word that the vocabulary can spell; its first is \"%.*s\"",
                     SHOWN(b->skipped));
-    if (b->lm && !b->words && b->lm->checked && !b->knows_a_word)
+    if (b->lm && !b->words->complete && b->lm->checked && !b->knows_a_word)
         return FAIL(CTCK_ERROR_VALUE, "lm knows none of the lexicon's words" UNLESS_UNCHECKED);
+    TRY(add_extra_words(b));
     return find_look_aheads(b);
 }
 
 ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, const ctck_lexicon_file *file,
-                               const ctck_word_model *words, const ctck_lm *lm) {
-    builder b = {lexicon, file->speller, file->speller->context, words, lm, .file = *file};
+                               const ctck_word_model *words, const ctck_lm *lm,
+                               ctck_extra_words *extra) {
+    builder b = {lexicon, file->speller, file->speller->context, words,
+                 lm,      .file = *file, .extra = extra};
     b.speller->turkish = file->turkish;
     ctck_status status = build(&b);
     b.speller->turkish = false;
+    ctck_free_trie(&b.respelled, b.context);
     ctck_release(b.context, b.passage.items);
     ctck_release(b.context, b.variant.items);
     return status;

@@ -42,7 +42,8 @@ static inline bool may_be_outer(const ctck_lexicon *lexicon, ctck_symbol symbol)
 }
 
 /* `lexicon` starts zeroed, and is to be freed whatever happens. `lm` is null unless there is a
- * model over words. So is `words`, and also where that model's words cannot be listed. */
+ * model over words. Without it, `words` is not read. */
 ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, const ctck_lexicon_file *file,
-                               const ctck_word_model *words, const ctck_lm *lm);
+                               const ctck_word_model *words, const ctck_lm *lm,
+                               ctck_extra_words *extra);
 void ctck_free_lexicon(ctck_lexicon *lexicon, const ctck_context *context);

@@ -1,9 +1,20 @@
 #include "decoder/matching.h"
 
+#include <string.h>
+
 #include "text/written.h"
 
 enum { AS_IT_IS, IN_LOWER_CASE, IN_UPPER_CASE, CASES };
 enum { AS_GIVEN, AS_WRITTEN, AS_ALSO_WRITTEN, FORMS };
+
+ctck_text ctck_take_listed_word(ctck_text *text) {
+    while (!is_empty(*text) && strchr(" \t\r\n", *text->begin))
+        text->begin++;
+    const char *begin = text->begin;
+    while (!is_empty(*text) && !strchr(" \t\r\n", *text->begin))
+        text->begin++;
+    return (ctck_text){begin, text->begin};
+}
 
 static uint32_t in_case(uint32_t code, int wanted, bool turkish, bool ends_word) {
     if (wanted == IN_UPPER_CASE)

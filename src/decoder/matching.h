@@ -7,6 +7,27 @@
 
 typedef LIST_OF(char) ctck_text_buffer;
 
+/* The next word of a list. A model's words may hold any other white space than ASCII's. */
+ctck_text ctck_take_listed_word(ctck_text *text);
+
+/* The option `extra_words`, as it is read. */
+typedef struct {
+    ctck_text rest;
+    int64_t taken, skipped, first_skipped;
+} ctck_extra_words;
+
+/* `word` is without its outer punctuation, and so may be empty. */
+static inline bool take_extra_word(ctck_extra_words *list, ctck_text *word) {
+    ctck_text listed = ctck_take_listed_word(&list->rest);
+    *word = ctck_without_outer_punctuation(listed);
+    list->taken += !is_empty(listed);
+    return !is_empty(listed);
+}
+
+static inline void skip_extra_word(ctck_extra_words *list) {
+    list->first_skipped = list->skipped++ ? list->first_skipped : list->taken;
+}
+
 /* Reads a text as the speller would. */
 static inline ctck_form_reader reader_for(const ctck_speller *speller, ctck_text text,
                                           bool other_forms) {

@@ -35,8 +35,12 @@ typedef struct {
     int32_t penalties; /* How many times it pays the unknown penalty. */
 } ctck_term;
 
+static inline double with_floor(const ctck_lm *lm, uint32_t word, double log10) {
+    return word == lm->unknown ? larger(log10, lm->least_unknown) : log10;
+}
+
 static inline double in_nats(const ctck_lm *lm, uint32_t word, double log10) {
-    return NATS_PER_LOG10 * (word == lm->unknown ? larger(log10, lm->least_unknown) : log10);
+    return NATS_PER_LOG10 * with_floor(lm, word, log10);
 }
 
 static inline ctck_term unknown_term(const ctck_lm *lm, int32_t characters) {

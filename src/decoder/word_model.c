@@ -1,7 +1,5 @@
 #include "decoder/word_model.h"
 
-#include <string.h>
-
 #include "base/context.h"
 
 typedef struct {
@@ -20,16 +18,6 @@ typedef struct {
     int64_t known; /* Of the entries, those in the trie that pay no penalty. */
 } builder;
 
-/* A model's words may hold any other white space than ASCII's. */
-static ctck_text take_unigram(ctck_text *text) {
-    while (!is_empty(*text) && strchr(" \t\r\n", *text->begin))
-        text->begin++;
-    const char *begin = text->begin;
-    while (!is_empty(*text) && !strchr(" \t\r\n", *text->begin))
-        text->begin++;
-    return (ctck_text){begin, text->begin};
-}
-
 static ctck_status list_own_words(builder *b) {
     for (uint32_t word = 0; word < ctck_ngram_summary_of(b->lm->model)->words; word++)
         if (is_ordinary_word(b->lm->model, word))
@@ -39,7 +27,7 @@ static ctck_status list_own_words(builder *b) {
 }
 
 static ctck_status list_unigrams(builder *b, ctck_text unigrams) {
-    for (entry e; !is_empty(e.text = take_unigram(&unigrams));) {
+    for (entry e; !is_empty(e.text = ctck_take_listed_word(&unigrams));) {
         TRY(ctck_poll(b->speller->context));
         TRY(ctck_find_word(b->speller, b->lm, &b->buffer, e.text, &e.word));
         if (is_ordinary_word(b->lm->model, e.word))
@@ -79,7 +67,7 @@ static ctck_status descend(builder *b, ctck_trie *trie, ctck_text text, bool oth
 
 static ctck_status mark_listed(builder *b, ctck_text unigrams) {
     TRY(ctck_start_trie(&b->listed, b->speller->context));
-    for (ctck_text text; !is_empty(text = take_unigram(&unigrams));) {
+    for (ctck_text text; !is_empty(text = ctck_take_listed_word(&unigrams));) {
         TRY(ctck_poll(b->speller->context));
         for (int other = 0; other <= b->speller->vocabulary->has_other_forms; other++) {
             int32_t node;
@@ -100,6 +88,13 @@ static bool is_listed(const builder *b, ctck_text text, bool other_forms) {
     return trie_value(&b->listed, node) != NO_VALUE;
 }
 
+static ctck_status flag_new_nodes(builder *b) {
+    while (b->listed.nodes.count && b->lm->per_word &&
+           b->words->unlisted.count < b->words->trie.nodes.count)
+        TRY_APPEND(b->speller->context, b->words->unlisted, ONLY_UNLISTED_BELOW);
+    return CTCK_OK;
+}
+
 /* Of entries that differ only in a case or a form that the vocabulary lacks, the likeliest is
  * chosen. An entry's other form gives way to any that came before. */
 static ctck_status insert(builder *b, entry e, bool other_forms) {
@@ -109,9 +104,7 @@ static ctck_status insert(builder *b, entry e, bool other_forms) {
         return CTCK_OK;
     int32_t node;
     TRY(descend(b, &words->trie, e.text, other_forms, &node));
-    while (b->listed.nodes.count && b->lm->per_word &&
-           words->unlisted.count < words->trie.nodes.count)
-        TRY_APPEND(b->speller->context, words->unlisted, ONLY_UNLISTED_BELOW);
+    TRY(flag_new_nodes(b));
     b->known += listed;
     int32_t *value = &words->trie.nodes.items[node].value;
     if (*value != NO_VALUE &&
@@ -135,6 +128,49 @@ static ctck_status add_entry(builder *b, entry e, bool other_forms) {
     return bare && (b->whole || begun == 1) ? insert(b, e, other_forms) : CTCK_OK;
 }
 
+/* The word at this node pays no penalty, and is <unk> unless the model has it. */
+static ctck_status waive_penalty(builder *b, int32_t node) {
+    TRY(flag_new_nodes(b));
+    int32_t *value = &b->words->trie.nodes.items[node].value;
+    if (*value == NO_VALUE)
+        *value = (int32_t)b->lm->unknown;
+    if (b->words->unlisted.items)
+        b->words->unlisted.items[node] = 0;
+    return CTCK_OK;
+}
+
+/* The tokens may write it as several words, as they do a name with a dash, or one in Han. */
+static ctck_status add_extra_spelling(builder *b, ctck_text text, int spelling, bool *spelled) {
+    TRY(ctck_symbols_of_entry(b->speller, text, spelling));
+    for (ctck_passage rest = passage_of(b->speller), word; ctck_take_word(&rest, &word);) {
+        int32_t node = 0;
+        for (; word.begin < word.end; word.begin++)
+            TRY(ctck_descend(&b->words->trie, b->speller->context, &node,
+                             key_in_word(b->words, word.begin->symbol & CODE)));
+        TRY(waive_penalty(b, node));
+        *spelled = true;
+    }
+    return CTCK_OK;
+}
+
+static ctck_status add_extra_words(builder *b, ctck_extra_words *list) {
+    for (ctck_text text; take_extra_word(list, &text);) {
+        TRY(ctck_poll(b->speller->context));
+        bool spelled = false;
+        for (int spelling = 0; spelling < SPELLINGS; spelling++)
+            if (ctck_has_spelling(b->speller->vocabulary, text, spelling))
+                TRY(add_extra_spelling(b, text, spelling, &spelled));
+        if (!spelled)
+            skip_extra_word(list);
+        if (b->whole && !is_empty(text)) {
+            int32_t node;
+            TRY(descend(b, &b->words->trie, text, false, &node));
+            TRY(waive_penalty(b, node));
+        }
+    }
+    return CTCK_OK;
+}
+
 static ctck_status find_look_aheads(ctck_word_model *words, const ctck_context *context,
                                     const ctck_lm *lm) {
     const ctck_trie_node *nodes = words->trie.nodes.items;
@@ -146,7 +182,8 @@ static ctck_status find_look_aheads(ctck_word_model *words, const ctck_context *
     for (int64_t node = words->trie.nodes.count - 1; node > 0; node--) {
         if (nodes[node].value != NO_VALUE) {
             uint32_t word = (uint32_t)nodes[node].value;
-            best[node] = (float)larger(best[node], ctck_ngram_word_at(lm->model, word).unigram);
+            double unigram = ctck_ngram_word_at(lm->model, word).unigram;
+            best[node] = (float)larger(best[node], with_floor(lm, word, unigram));
             words->ceiling = larger(words->ceiling, ceiling_of(lm, word));
         }
         best[nodes[node].parent] = (float)larger(best[nodes[node].parent], best[node]);
@@ -159,12 +196,15 @@ static ctck_status find_look_aheads(ctck_word_model *words, const ctck_context *
     return CTCK_OK;
 }
 
-static ctck_status build(builder *b, const ctck_text *unigrams) {
+static ctck_status build(builder *b, const ctck_text *unigrams, ctck_extra_words *extra) {
     const ctck_vocabulary *vocabulary = b->speller->vocabulary;
     bool has_list = ctck_ngram_summary_of(b->lm->model)->has_word_list;
-    if (b->lm->checked)
-        TRY(ctck_check_has_words(b->lm->model, vocabulary));
-    TRY(has_list ? list_own_words(b) : list_unigrams(b, *unigrams));
+    b->words->complete = has_list || unigrams;
+    if (b->words->complete) {
+        if (b->lm->checked)
+            TRY(ctck_check_has_words(b->lm->model, vocabulary));
+        TRY(has_list ? list_own_words(b) : list_unigrams(b, *unigrams));
+    }
     judge_cases(b);
     if (has_list && unigrams)
         TRY(mark_listed(b, *unigrams));
@@ -175,13 +215,14 @@ static ctck_status build(builder *b, const ctck_text *unigrams) {
     if (unigrams && !b->known && b->lm->checked)
         return FAIL(CTCK_ERROR_VALUE, "unigrams has no word that lm knows and the vocabulary can "
                                       "spell" UNLESS_UNCHECKED);
+    TRY(add_extra_words(b, extra));
     return find_look_aheads(b->words, b->speller->context, b->lm);
 }
 
 ctck_status ctck_build_word_model(ctck_word_model *words, ctck_speller *speller, const ctck_lm *lm,
-                                  const ctck_text *unigrams, bool whole) {
+                                  const ctck_text *unigrams, ctck_extra_words *extra, bool whole) {
     builder b = {words, speller, lm, .whole = whole};
-    ctck_status status = build(&b, unigrams);
+    ctck_status status = build(&b, unigrams, extra);
     speller->turkish = false;
     ctck_release(speller->context, b.entries.items);
     ctck_free_trie(&b.listed, speller->context);

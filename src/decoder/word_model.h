@@ -13,7 +13,8 @@
 enum { UNLISTED = 1, ONLY_UNLISTED_BELOW = 2 };
 
 typedef struct {
-    ctck_trie trie; /* From characters to the model's word. */
+    ctck_trie trie; /* From characters to the model's word, which for an extra word is <unk>. */
+    bool complete; /* Not where the model's words cannot be listed: it then has only extra words. */
     /* By node: the log10 unigram of the likeliest word that starts that way, and 0 at the root. */
     LIST_OF(float) unigrams;
     ctck_features features;
@@ -34,7 +35,7 @@ typedef struct {
  * entries that the vocabulary cannot spell as one word, which only a lexicon can reach. `unigrams`
  * may be null. */
 ctck_status ctck_build_word_model(ctck_word_model *words, ctck_speller *speller, const ctck_lm *lm,
-                                  const ctck_text *unigrams, bool whole);
+                                  const ctck_text *unigrams, ctck_extra_words *extra, bool whole);
 void ctck_free_word_model(ctck_word_model *words, const ctck_context *context);
 
 static inline uint32_t key_in_word(const ctck_word_model *words, uint32_t code) {

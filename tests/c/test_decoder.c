@@ -108,6 +108,7 @@ static void set_up(setting *s, const language *l, int parts) {
         .hotword_count = parts & HOTWORDS ? count_of(l->hotwords, 4) : 0,
         .hotword_weights = s->weights,
         .unigrams = parts & WORD_MODEL && random_below(2) ? l->words[random_below(3)] : NULL,
+        .extra_words = random_below(2) ? l->hotwords[random_below(2)] : NULL,
         .unknown_unit = !random_below(3),
         .no_sentence_boundaries = !random_below(4)};
 }

@@ -16,9 +16,26 @@ static void check_later_options(void) {
           "%s", ctck_error_message());
 }
 
+static void a_blank_penalty_is_refused(void) {
+    float scores[] = {0, 0};
+    int32_t label, length;
+    double score;
+    ctck_array arrays[] = {
+        ctck_array_3d(scores, CTCK_FLOAT32, 1, 1, 2), ctck_array_3d(&label, CTCK_INT32, 1, 1, 1),
+        ctck_array_2d(&length, CTCK_INT32, 1, 1), ctck_array_2d(&score, CTCK_FLOAT64, 1, 1)};
+    for (int i = 0; i < 4; i++)
+        arrays[i].device = CTCK_DEVICE_CUDA;
+    ctck_search_options options = {sizeof options, .blank_penalty = 1};
+    ctck_hypotheses found = {sizeof found, arrays + 1, arrays + 2, .scores = arrays + 3};
+    CHECK(ctck_beam_search(NULL, &options, arrays, NULL, &found) == CTCK_ERROR_VALUE &&
+              strstr(ctck_error_message(), "on the CPU"),
+          "%s", ctck_error_message());
+}
+
 int main(void) {
     start_test();
     check_later_options();
+    a_blank_penalty_is_refused();
     ctck_info info = CTCK_INIT(ctck_info);
     CHECK_OK(ctck_get_info(&info));
     if (info.cuda)

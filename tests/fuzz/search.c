@@ -35,6 +35,7 @@ static ctck_search_options draw_options(int64_t blank, int64_t kind) {
     options.beam_width = spoil() ? ONE_OF(int64_t, -1, 65537, INT64_MAX) : draw_size(40);
     options.beam_threshold = real_or_odd(ONE_OF(double, 0, 0, 0.5, 8));
     options.timestamps = draw(2);
+    options.blank_penalty = real_or_odd(ONE_OF(double, 0, 0, 1.5, -2, 1e6, -1e6));
     if (draw(3))
         return options;
     double *bonuses = case_memory(sizeof(double[BONUSES]));

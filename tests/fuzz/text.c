@@ -171,6 +171,7 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     options.word_bonus = draw(2) ? &word_bonus : NULL;
     options.unknown_penalty = draw(2) ? &unknown_penalty : NULL;
     options.unigrams = draw(4) ? NULL : draw_text(a, MOST_PIECES, "\n");
+    options.extra_words = draw(3) ? NULL : draw_text(a, MOST_PIECES, " ");
     options.lexicon = draw(2) ? draw_lexicon(a) : NULL;
     if (options.lexicon && draw(2))
         options.lexicon_bytes = (size_t)draw((int64_t)strlen(options.lexicon) + 2);

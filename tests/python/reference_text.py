@@ -74,7 +74,9 @@ def is_made_of(text, lexicon):
     return splits(cores_of(text))
 
 
-def lm_terms(model, units, unigrams=None, unknown_unit="character", sentence_boundaries=True):
+def lm_terms(
+    model, units, unigrams=None, unknown_unit="character", sentence_boundaries=True, extra=()
+):
     """The natural log of a sentence, and the number of unknown penalties that it pays."""
     unknown = [u for u in units if u not in model or (unigrams and u not in unigrams)]
     once = unknown_unit == "word"
@@ -84,7 +86,7 @@ def lm_terms(model, units, unigrams=None, unknown_unit="character", sentence_bou
     for i in range(sentence_boundaries, len(sentence)):
         score = model.word_score(sentence[:i], sentence[i])
         total += score if once or sentence[i] in model else max(score, -7)
-    sizes = [len(u.strip("▁")) for u in unknown]
+    sizes = [len(u.strip("▁")) for u in unknown if u not in extra]
     return total * math.log(10), sum(map(bool, sizes) if once else sizes)
 
 

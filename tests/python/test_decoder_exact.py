@@ -35,14 +35,22 @@ CASES = {
     ),
 }
 
-# The model (word or token), lexicon, hotwords, unigrams, one penalty a word, no sentence bounds.
+# The model (word or token), lexicon, hotwords, unigrams, one penalty a word, no sentence bounds,
+# extra words, a blank penalty.
 PARTS = ["w", "t", "l", "h", "wl", "wh", "tl", "lh", "wlh", "tlh", "wu", "wuo", "wluon", "ton"]
+PARTS += ["web", "wleh", "tleb", "wue", "wuoe", "wluoe"]
+EXTRA_WORDS = {
+    "letters": ["b", "ab", "a'a", "abab"],
+    "pieces": ["abbb", "ab", "bbb"],
+    "han": ["中文a", "aaa"],
+    "han and punctuation": ["文文", "aaa"],
+}
 
 
 @functools.cache
-def emission(classes, seed):
+def emission(classes, seed, blank_penalty=0):
     p = np.random.default_rng(seed).dirichlet(np.full(classes, 0.7), 5 if classes < 7 else 4)
-    return p, plain.labellings(p)
+    return p, plain.labellings(np.c_[p[:, 0] * np.exp(-blank_penalty), p[:, 1:]])
 
 
 @pytest.mark.filterwarnings("ignore:class .* wins")
@@ -65,17 +73,20 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
         "unknown_unit": "word" if "o" in parts else "character",
         "sentence_boundaries": "n" not in parts,
     }
-    p, acoustic = emission(len(vocabulary), seed)
+    extra = EXTRA_WORDS[case] if "e" in parts else []
+    excused = plain.cores_of(" ".join(extra)) if "w" in parts else []
+    blank_penalty = (1.3, -0.6)[seed] if "b" in parts else 0
+    p, acoustic = emission(len(vocabulary), seed, blank_penalty)
 
     expected = {}
     for labels, score in acoustic.items():
         text, lm = plain.text_of(vocabulary.tokens[label] for label in labels), 0
-        if "l" in parts and not plain.is_made_of(text, lexicon):
+        if "l" in parts and not plain.is_made_of(text, lexicon + extra):
             continue
         if has_model:
             seen = [units[label] for label in labels if units[label] != "<unk>"]
             lm, unknown = plain.lm_terms(
-                model, seen if "t" in parts else plain.cores_of(text), **reading
+                model, seen if "t" in parts else plain.cores_of(text), **reading, extra=excused
             )
             score += weight * lm + bonus * len(plain.words_of(text)) + penalty * unknown
         expected[labels] = text, score + plain.hotword_weights(text, hotwords), lm
@@ -92,6 +103,8 @@ def test_every_labelling_has_the_formulas_score(case, parts, seed, tmp_path):
         beam_width=4096,
         beam_threshold=np.inf,
         kind="probs",
+        blank_penalty=blank_penalty,
+        extra_words=extra,
         **reading,
     ).decode_beams(p, 4096)
     assert {tuple(t.labels.tolist()) for t in found} == set(expected)

@@ -23,6 +23,7 @@ from .decoder_arguments import (
     create,
     derive,
     report_skipped_entries,
+    report_skipped_extra_words,
     search_of,
     shown,
 )
@@ -82,6 +83,11 @@ class Decoder(Public):
         sentence_boundaries: False shows the model neither `<s>` nor `</s>`.
         min_log_prob: A class that is less likely on a frame counts as impossible there, unless it
             is the best. It is pyctcdecode's `token_min_logp`.
+        blank_penalty: Nats that are taken from the blank on every frame, as a part of the acoustic
+            score. It counters a model that leaves out labels. Confidences do not have it.
+        extra_words: Names and terms that the model lacks, or a file of them. They pay no
+            `unknown_penalty`, and a lexicon allows them. Unlike hotwords they earn nothing. Those
+            that cannot be spelled are skipped, with a warning.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
@@ -108,6 +114,8 @@ class Decoder(Public):
     unknown_unit = _Argument[UnknownUnit]()
     sentence_boundaries = _Argument[bool]()
     min_log_prob = _Argument[float]()
+    blank_penalty = _Argument[float]()
+    extra_words = _Argument[str | list[str] | None]()
 
     def __init__(
         self,
@@ -130,10 +138,13 @@ class Decoder(Public):
         unknown_unit: UnknownUnit = "character",
         sentence_boundaries: bool = True,
         min_log_prob: float = -math.inf,
+        blank_penalty: float = 0.0,
+        extra_words: FilePath | Iterable[str] | None = None,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._build(checked(given))
         report_skipped_entries(self._arguments, self._handle)
+        report_skipped_extra_words(self._arguments, self._handle)
 
     @classmethod
     def from_pretrained(
@@ -184,6 +195,8 @@ class Decoder(Public):
         made._build(self._arguments | checked(changes), self)
         if "lexicon" in changes:
             report_skipped_entries(made._arguments, made._handle)
+        if "extra_words" in changes:
+            report_skipped_extra_words(made._arguments, made._handle)
         return made
 
     def decode(self, scores: Any) -> Transcript:

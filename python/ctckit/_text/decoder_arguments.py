@@ -17,11 +17,12 @@ from .._ops.search import search_options
 from .files import FilePath, read_lines
 from .ngram import NgramModel
 from .vocabulary import Vocabulary, strings
-from .word_files import read_hotwords, read_unigrams
+from .word_files import read_hotwords, read_unigrams, read_words
 
 Arguments = dict[str, Any]
 """By name, and with files read: `lm` is a model, and `lexicon` a text, which came from the file at
-`lexicon_path` if that is set. So is `unigrams`. `hotwords` maps a phrase to its weight or None."""
+`lexicon_path` if that is set. So are `unigrams` and `extra_words`. `hotwords` maps a phrase to its
+weight or None."""
 
 LmUnit = Literal["word", "token", "nemo"]
 Hotwords = FilePath | Iterable[str] | Mapping[str, float]
@@ -31,7 +32,8 @@ _CHOICES = {"lm_unit": get_args(LmUnit), "unknown_unit": get_args(UnknownUnit)}
 
 _WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty")
 _HOTWORDS = ("hotwords", "hotword_weight")
-_WORD_LISTS = ("lexicon", "unigrams")
+_WORD_LISTS = {"lexicon": read_lines, "unigrams": read_unigrams, "extra_words": read_words}
+"""With the readers of their files."""
 _INDEX = ("lm", *_CHOICES, *_WORD_LISTS, "check_lm", "sentence_boundaries")
 """A change in one of these builds the decoder afresh."""
 _SEARCH = frozenset(inspect.signature(search_options).parameters)
@@ -40,11 +42,12 @@ _SEARCH = frozenset(inspect.signature(search_options).parameters)
 def _text_of_words(words: FilePath | Iterable[str], name: str) -> Arguments:
     is_lexicon = name == "lexicon"
     if isinstance(words, str | os.PathLike):
-        lines = read_lines(words) if is_lexicon else read_unigrams(words)
-        return {name: "\n".join(lines), f"{name}_path": os.fspath(words)}
+        return {name: "\n".join(_WORD_LISTS[name](words)), f"{name}_path": os.fspath(words)}
     if isinstance(words, Mapping):
         raise TypeError(f"{name} is a dict, and must be a list of words, or a file")
     listed = strings(words, name)
+    if name == "extra_words":  # A name may be several words.
+        listed = tuple(" ".join(listed).split())
     for position, word in enumerate(listed):
         if len((word if is_lexicon else _bytes_of(word)).split()) > 1:
             raise ValueError(f"{name}: position {position} is {word!r}, and must be one word")
@@ -83,7 +86,7 @@ def checked(given: Mapping[str, Any]) -> Arguments:
         if name in _CHOICES and value not in _CHOICES[name]:
             choices = " or ".join(map(repr, _CHOICES[name]))
             raise ValueError(f"{name} is {value!r}, and must be {choices}")
-        if name in (*_WEIGHTS, "hotword_weight", "beam_threshold", "min_log_prob"):
+        if name in (*_WEIGHTS, "hotword_weight", "beam_threshold", "min_log_prob", "blank_penalty"):
             found[name] = real(value, name)
         elif name == "beam_width":
             found[name] = int(value)
@@ -111,7 +114,7 @@ def shown(arguments: Arguments, name: str, decoder: object) -> Any:
     if name == "hotwords" and value is not None:
         return list(value) if set(value.values()) <= {None} else _weighted(arguments)
     if name in _WORD_LISTS and value is not None:
-        return arguments.get(f"{name}_path") or value.split("\n")
+        return arguments.get(f"{name}_path") or (value.split("\n") if value else [])
     return value
 
 
@@ -122,6 +125,7 @@ def search_of(arguments: Arguments) -> "_core.Fields":
     options = search_options(blank=vocabulary.blank, timestamps=True, **own)
     options = {
         **options,
+        "blank_penalty": arguments["blank_penalty"],
         "min_log_prob": arguments["min_log_prob"] or -(math.ulp(1.0) ** 2),
     }  # To C, 0 means none.
     _core.stream_create(options, len(vocabulary))  # Refuses bad options now.
@@ -153,6 +157,19 @@ def report_skipped_entries(arguments: Arguments, decoder: object) -> None:
     if path and 2 * skipped > info["lexicon_entries"]:
         raise ValueError(message)
     warnings.warn(message, stacklevel=3)
+
+
+def report_skipped_extra_words(arguments: Arguments, decoder: object) -> None:
+    """Tell the same caller which of them can never be written."""
+    info = _core.decoder_info(decoder)
+    if skipped := info["skipped_extra_words"]:
+        words = arguments["extra_words"].split("\n")
+        warnings.warn(
+            f"{arguments['extra_words_path'] or 'extra_words'}: the vocabulary cannot spell "
+            f"{skipped} of {len(words)} words, the first "
+            f"{words[info['first_skipped_extra_word'] - 1][:60]!r}",
+            stacklevel=3,
+        )
 
 
 def create(arguments: Arguments) -> object:

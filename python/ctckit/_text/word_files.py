@@ -1,4 +1,4 @@
-"""Files of unigrams and of hotwords. C reads a lexicon's lines, as they depend on the tokens."""
+"""Files of words and of hotwords. C reads a lexicon's lines, as they depend on the tokens."""
 
 import re
 from collections.abc import Iterator
@@ -27,6 +27,11 @@ def read_unigrams(path: FilePath) -> list[str]:
             raise ValueError(f"{path}: line {number} is {entry[:60]!r}, and must be one word")
         words.append(found[1])
     return words
+
+
+def read_words(path: FilePath) -> list[str]:
+    """Return all the words of a file, however many each line has."""
+    return [word for _, entry in _entries(path) for word in entry.split()]
 
 
 def read_hotwords(path: FilePath) -> dict[str, float | None]:

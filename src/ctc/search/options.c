@@ -8,6 +8,7 @@
 
 #define DEFAULT_BEAM_WIDTH 10
 #define MAX_STATE_BYTES (1 << 20)
+#define MAX_BLANK_PENALTY 1e6
 
 ctck_status ctck_read_search_options(ctck_search_settings *settings,
                                      const ctck_search_options *options, int64_t classes) {
@@ -21,6 +22,7 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
         .merge_repeats = !ours.keep_repeats,
         .timestamps = ours.timestamps,
         .min_log_prob = ours.min_log_prob == 0 ? -INFINITY : ours.min_log_prob,
+        .blank_penalty = ours.blank_penalty,
         .threshold = ours.beam_threshold == 0 ? INFINITY : ours.beam_threshold};
     TRY(ctck_check_count(classes, "the number of classes", 1, MAX_CLASSES));
     TRY(ctck_check_blank(&settings->blank, classes));
@@ -32,6 +34,9 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
     if (!(settings->min_log_prob < 0))
         return FAIL(CTCK_ERROR_VALUE, "min_log_prob is %g, and must be at most 0",
                     ours.min_log_prob);
+    if (!(fabs(settings->blank_penalty) <= MAX_BLANK_PENALTY))
+        return FAIL(CTCK_ERROR_VALUE, "blank_penalty is %g, and must be from %g to %g",
+                    ours.blank_penalty, -MAX_BLANK_PENALTY, MAX_BLANK_PENALTY);
     TRY(ctck_read_struct(&settings->scorer, sizeof settings->scorer, ours.scorer, "scorer"));
     if (ours.scorer && (!settings->scorer.start || !settings->scorer.extend))
         return FAIL(CTCK_ERROR_VALUE, "scorer needs start and extend");

@@ -12,7 +12,7 @@ typedef struct {
     int64_t classes, blank, width;
     int kind;
     bool merge_repeats, timestamps;
-    double threshold, min_log_prob;
+    double threshold, min_log_prob, blank_penalty;
     ctck_scorer scorer; /* With a null `extend` if there is none. */
 } ctck_search_settings;
 

@@ -233,6 +233,7 @@ bool ctck_step_beam(ctck_beam *beam, ctck_team *team, ctck_rows row, const ctck_
                                  beam->logs);
         if (beam->settings.min_log_prob > -INFINITY)
             drop_unlikely_classes(beam, summary->log_best);
+        beam->logs[beam->settings.blank] -= beam->settings.blank_penalty;
         if (!(has_scorer(beam) ? advance(true, beam, team, summary)
                                : advance(false, beam, team, summary)))
             return false;
