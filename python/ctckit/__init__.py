@@ -22,9 +22,11 @@ from ._ops.search import BeamStream, Hypothesis, beam_search, greedy
 from ._ops.status import Status
 from ._text.align_text import align_text
 from ._text.decoder import Decoder, DecoderStream
+from ._text.error_rate import ErrorRate, error_rate
 from ._text.formats import format_transcript
 from ._text.ngram import NgramModel
 from ._text.transcript import Gap, Line, Transcript, Word
+from ._text.tuning import TuneResult, tune
 from ._text.vocabulary import Vocabulary
 
 __all__ = [
@@ -34,6 +36,7 @@ __all__ = [
     "ClassificationResult",
     "Decoder",
     "DecoderStream",
+    "ErrorRate",
     "Gap",
     "Hypothesis",
     "Line",
@@ -42,6 +45,7 @@ __all__ = [
     "NgramModel",
     "Status",
     "Transcript",
+    "TuneResult",
     "Vocabulary",
     "Word",
     "accuracy",
@@ -52,6 +56,7 @@ __all__ = [
     "beam_search",
     "cross_entropy",
     "ctc_loss",
+    "error_rate",
     "format_transcript",
     "greedy",
     "info",
@@ -60,6 +65,7 @@ __all__ = [
     "plan_ctc_loss",
     "sum_squared_loss",
     "topk",
+    "tune",
 ]
 __version__: str = _core.VERSION
 
