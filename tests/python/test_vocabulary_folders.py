@@ -47,6 +47,7 @@ def test_the_pad_token_is_the_blank_unless_another_is_given(folder):
     )
     assert Vocabulary.from_pretrained(str(files)).blank == 1
     assert Vocabulary.from_pretrained(files, blank=0).blank == 0
+    assert Vocabulary.from_pretrained(folder(config={"blank_token_id": 0})).blank == 0
 
 
 def test_a_folder_of_pyctcdecode(folder):

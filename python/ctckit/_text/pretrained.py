@@ -30,16 +30,24 @@ def model_folder(name_or_folder: FilePath, extra: Iterable[str] = ()) -> Path:
     if not isinstance(name_or_folder, str) or name.startswith((".", "/", "~")):
         raise missing
     try:
-        import huggingface_hub
+        import huggingface_hub.utils
     except ModuleNotFoundError:
         raise ModuleNotFoundError(
             f"{name!r} is no folder, and fetching a model by its name needs the package "
             "huggingface_hub: pip install 'ctckit[hub]'",
             name="huggingface_hub",
         ) from None
+
+    class SlowOnly(huggingface_hub.utils.tqdm):  # type: ignore[misc]
+        """Files that are in the cache need no progress bar."""
+
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"delay": 1, "leave": False})
+
     try:
         wanted = [*_VOCABULARIES, *_SETTINGS, "merges.txt", *extra]
-        return Path(huggingface_hub.snapshot_download(name, allow_patterns=wanted))
+        found = huggingface_hub.snapshot_download(name, allow_patterns=wanted, tqdm_class=SlowOnly)
+        return Path(found)
     except huggingface_hub.errors.HFValidationError:
         raise missing from None
     except OSError as error:
@@ -140,6 +148,8 @@ def _read(folder: Path, language: str | None) -> TokenList:
     found = _fitted_to_model(found, None if nested else model.get("vocab_size"), own)
     pad = _content(settings.get("pad_token", "<pad>" if settings else None))
     found = found._replace(blank=found.tokens.index(pad) if pad in found.tokens else found.blank)
+    if type(blank := model.get("blank_token_id")) is int and 0 <= blank < len(found.tokens):
+        found = found._replace(blank=blank)
     if name == "vocab.json" and not found.byte_level:
         return _as_wav2vec2(found, settings, has_phones="Phoneme" in kind)
     return found
