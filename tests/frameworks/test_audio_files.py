@@ -14,6 +14,7 @@ FORMATS = [
     ("a.wav", "pcm_s16le", 16000, "mono"),
     ("a.wav", "pcm_u8", 8000, "stereo"),
     ("a.wav", "pcm_s24le", 96000, "7.1"),
+    ("a.wav", "adpcm_ms", 16000, "mono"),
     ("a.flac", "flac", 22050, "5.1"),
     ("a.mp3", "libmp3lame", 44100, "stereo"),
     ("a.ogg", "libopus", 48000, "stereo"),
@@ -43,7 +44,7 @@ def test_the_whole_and_a_part_keep_their_times(tmp_path, name, codec, rate, layo
     expected = chirp(6, 16000)
     whole, damage = read(path)
     assert (lag(whole, expected), damage) == (0, "")
-    assert len(whole) == pytest.approx(len(expected), abs=400)  # AAC fills its last frame.
+    assert len(whole) == pytest.approx(len(expected), abs=2048)  # Some fill their last frame.
     assert np.std(whole[: len(expected)] - expected) < 0.03
     for start in (0.5, 4.25):
         part, damage = read(path, start, start + 1)

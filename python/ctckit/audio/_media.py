@@ -19,6 +19,8 @@ _LEAD = 1.0
 _STATED_LENGTH = {"flac", "hls", "matroska", "mov"}
 """Formats whose length is written in the file. That of others may be an estimate."""
 _SHORTFALL = 0.25
+_EXACT_SEEKS = {"flac", "matroska", "mov", "mp3", "ogg"}
+"""And any file of plain samples. Elsewhere, as in a WAV of ADPCM, a seek may misstate its time."""
 
 
 class Recording:
@@ -55,6 +57,7 @@ class Recording:
             raise ValueError(f"{self._path} has no sound track that FFmpeg can decode")
         if stream.codec_context.name == "flac":  # Other codecs' checksums are often wrong.
             stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        self._format: str = self._container.format.name.split(",")[0]
         self._origin: float = max(self._container.start_time or 0, 0) / av.time_base
         self.seconds: float = (self._container.duration or 0) / av.time_base
 
@@ -97,6 +100,8 @@ class Recording:
 
     def _seek(self, start: float) -> bool:
         """Go to shortly before a time, or stay at the beginning if the format cannot."""
+        if self._format not in _EXACT_SEEKS and not self._stream.name.startswith("pcm_"):
+            return False
         target = int((self._origin + start - _LEAD) / self._stream.time_base)
         try:
             self._container.seek(target, stream=self._stream)
@@ -115,7 +120,7 @@ class Recording:
         """Yield samples, their rate and their time. Silence stands in for what is missing."""
         has_sought = start > 2 * _LEAD and self._seek(start)
         has_joints = self._container.format.flags & av.format.Flags.ts_discont.value
-        is_gapless = self._container.format.name == "flac"  # Its parser drops bad frames unseen.
+        is_gapless = self._format == "flac"  # Its parser drops bad frames unseen.
         longest = _JUMP if has_joints else max(self.seconds, _JUMP)
         reached, shift, is_first = 0.0, 0.0, True
         for samples, rate, time, lost in self._mixed():
@@ -138,7 +143,7 @@ class Recording:
 
     def _stated_end(self) -> float:
         """Return where the file says that its sound ends, or 0 if it does not."""
-        stream, name = self._stream, self._container.format.name.split(",")[0]
+        stream, name = self._stream, self._format
         # An MP3's header of frame counts is also what makes FFmpeg skip its first samples.
         if name not in _STATED_LENGTH and not (name == "mp3" and stream.start_time):
             return 0.0
@@ -168,6 +173,6 @@ class Recording:
             if reached <= start:
                 raise ValueError(f"{self._path} ends at {reached:g} s, before the offset")
             if self._is_cut or reached < self._stated_end() - _SHORTFALL:
-                self.damage = f"{self._path} is cut short, at {reached:.2f} s"
+                self.damage = f"{self._path} is cut short or lacks a part: it has {reached:.2f} s"
         if count:
             yield np.concatenate(waiting), own

@@ -40,7 +40,12 @@ def _load(name: str, language: str | None) -> tuple[Any, Any]:
     config._attn_implementation = None  # A saved one may name a kernel to fetch and run.
     extractor = transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
     model, report = transformers.AutoModelForCTC.from_pretrained(
-        name, config=config, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
+        name,
+        config=config,
+        trust_remote_code=False,
+        use_kernels=False,  # They are code from the hub.
+        dtype=torch.float32,
+        output_loading_info=True,
     )
     # transformers fills in random weights for these. That for masked frames only serves training.
     if missing := sorted(it for it in report["missing_keys"] if "masked_spec_embed" not in it):
@@ -75,7 +80,8 @@ class Network:
 
     def _measure_hop(self, name: str) -> int:
         """`inputs_to_logits_ratio` is absent from some models, and overlooks others' adapters."""
-        strides = getattr(self._model.config, "conv_stride", None)
+        config = getattr(self._model.config, "audio_config", self._model.config)
+        strides = getattr(config, "conv_stride", None)
         front = math.prod(strides) if strides else getattr(self._extractor, "hop_length", 160)
         more = int(front) * _SUBSAMPLING
         noise = np.random.default_rng(0).standard_normal(self._least + more, np.float32)
