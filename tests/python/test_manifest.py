@@ -21,6 +21,7 @@ def entries(folder, content):
     [
         LINES,
         LINES.rstrip(),
+        LINES.replace("2.5", '"2.5"').replace('"duration": 0', '"duration": NaN'),
         LINES.replace("\n", "\r"),
         "\ufeff" + LINES.replace("\n", " \r\n\r\n"),
         LINES.replace("\n", "\n\ufeff"),
@@ -62,6 +63,8 @@ def test_what_is_no_manifest_is_refused_whole(tmp_path):
         entries(tmp_path, LINES.encode("utf-16"))
     with pytest.raises(ValueError, match=r"no manifest.*not JSON"):
         entries(tmp_path, "a.wav\tone\nb.wav\ttwo\n")
+    with pytest.warns(UserWarning, match="is empty"):
+        assert entries(tmp_path, "\n") == []
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ValueError, match="not a file"):
         count_entries(str(tmp_path / "pipe"))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -63,6 +64,21 @@ def test_local_workers_give_the_same_file_though_one_is_lost():
     assert (run.returncode, said.count("\n")) == (1, 1), said
     assert Path("out").read_bytes() == Path("alone").read_bytes()
     assert written < os.path.getsize("out")
+
+
+def test_ctrl_c_ends_the_workers_quietly():
+    write_manifest(20_000)
+    with psutil.Popen(
+        [sys.executable, "-m", "ctckit", *DECODE, "-o", "out", "--workers", "1"],
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_for_lines(1, lambda: run.poll() is None)
+        workers = [it for it in run.children() if it.net_connections()]
+        os.killpg(run.pid, signal.SIGINT)
+        said = run.stderr.read()
+    assert (run.returncode, said, [it.is_running() for it in workers]) == (130, b"", [False])
 
 
 def watch_jobs():

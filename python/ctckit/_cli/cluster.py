@@ -4,6 +4,8 @@ import contextlib
 import itertools
 import logging
 import secrets
+import signal
+import sys
 import threading
 import time
 import warnings
@@ -11,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any
 
 from distributed import Client, KilledWorker, LocalCluster, wait
@@ -56,20 +59,38 @@ def _work(run: str, make: Callable[[], Job], entries: list[Entry]) -> tuple[list
 
 
 @contextlib.contextmanager
+def _without_ctrl_c() -> Iterator[None]:
+    """Workers that start meanwhile inherit this. Ctrl-C would make each print a traceback."""
+    with contextlib.ExitStack() as stack:
+        if sys.platform != "win32":
+            resource_tracker.ensure_running()  # Its start would unblock the signal.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        yield
+
+
+def _local_cluster(workers: int | None) -> Any:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit=None,  # Dask would pause a worker whose model passes its share.
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@contextlib.contextmanager
 def _connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
     with contextlib.ExitStack() as stack:
-        cluster = scheduler or stack.enter_context(
-            LocalCluster(
-                n_workers=workers,
-                threads_per_worker=1,
-                memory_limit=None,  # Dask would pause a worker whose model passes its share.
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.CRITICAL,
-            )
-        )
-        yield stack.enter_context(Client(cluster, set_as_default=False))
+        log = logging.getLogger("distributed.client")  # What it logs also comes as an exception.
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        if scheduler is None:
+            with _without_ctrl_c():
+                scheduler = stack.enter_context(_local_cluster(workers)).scheduler_address
+        yield stack.enter_context(Client(scheduler, set_as_default=False))
 
 
 def _alone(submit: Callable[[list[Entry]], Any], entry: Entry) -> Outcome:

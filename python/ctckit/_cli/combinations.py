@@ -27,6 +27,8 @@ def _for_files(options: dict[str, Any]) -> None:
 def _for_a_corpus(options: dict[str, Any], paths: set[str]) -> None:
     if options.keys() & {"file", "files", "text_file"}:
         raise ValueError("--manifest names the input and its text, so no other file can")
+    if options.get("scheduler") == "":
+        raise ValueError("--scheduler needs an address")
     if "plot" in options:
         raise ValueError("--plot draws one recording, and cannot go with --manifest")
     if options.setdefault("format", "json") != "json":

@@ -1,8 +1,11 @@
 """Manifests as NeMo writes them: a JSON object a line, which names a recording or its scores."""
 
+import contextlib
 import json
+import math
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -27,11 +30,14 @@ class Entry(NamedTuple):
         return value
 
     def _seconds(self, key: str) -> float:
-        if (value := self.fields.get(key)) is None:
-            return 0.0
-        if type(value) not in (int, float) or not 0 <= value < 1e9:
-            raise ValueError(f"{key} is {json.dumps(value):.60}, and must be a number of seconds")
-        return float(value)
+        """A table that became a manifest may leave a number as text, and a missing one as NaN."""
+        value = self.fields.get(key)
+        with contextlib.suppress(ValueError):
+            if value is None or math.isnan(seconds := float(str(value))):
+                return 0.0
+            if 0 <= seconds < 1e9:
+                return seconds
+        raise ValueError(f"{key} is {json.dumps(value):.60}, and must be a number of seconds")
 
     def file(self) -> tuple[str, bool]:
         """Return the path, and whether it holds scores. Of a line that names both, they count."""
@@ -90,6 +96,8 @@ def count_entries(path: str) -> int:
     if first and not any_object:
         raise ValueError(
             f"{path} is no manifest, which has a JSON object on each line. "
-            f"In line {first.number}, {first.fault}"
+            f"Line {first.number}: {first.fault}"
         )
+    if not count:
+        warnings.warn(f"{path} is empty", stacklevel=2)
     return count
