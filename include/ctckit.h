@@ -363,6 +363,16 @@ typedef struct ctck_search_options {
     /* Nats that are taken from the blank on every frame, after `min_log_prob` has been applied.
      * Scores have it, and confidences do not. It is at most 1e6 in size, and for the CPU alone. */
     double blank_penalty;
+
+    /* These are for the CPU alone too. */
+    int64_t best_path; /* Not 0: a labelling scores as its best path, not as the sum of all. */
+    /* A class that stands for silence, or null. Negative counts from the end. Each path starts as
+     * if a frame of it came before, so frames of it at the start write no label. */
+    const int64_t *silence;
+    CTCK_PADDING(silence_padding)
+    double silence_score; /* In nats, for each frame of it. At most 1e6 in size. */
+    /* Not 0: silences with only blanks between them are one label, whose span holds them all. */
+    int64_t merge_silences;
 } ctck_search_options;
 
 /* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T

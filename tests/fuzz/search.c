@@ -35,6 +35,14 @@ static ctck_search_options draw_options(int64_t blank, int64_t kind) {
     options.beam_width = spoil() ? ONE_OF(int64_t, -1, 65537, INT64_MAX) : draw_size(40);
     options.beam_threshold = real_or_odd(ONE_OF(double, 0, 0, 0.5, 8));
     options.timestamps = draw(2);
+    options.best_path = !draw(4);
+    if (!draw(4) && (!options.keep_repeats || spoil())) {
+        int64_t *silence = case_memory(sizeof *silence);
+        *silence = integer_or_odd(draw(2) - 1);
+        options.silence = silence;
+        options.silence_score = real_or_odd(ONE_OF(double, 0, -2, 3));
+        options.merge_silences = draw(2);
+    }
     options.blank_penalty = real_or_odd(ONE_OF(double, 0, 0, 1.5, -2, 1e6, -1e6));
     if (draw(3))
         return options;

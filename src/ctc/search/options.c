@@ -8,7 +8,25 @@
 
 #define DEFAULT_BEAM_WIDTH 10
 #define MAX_STATE_BYTES (1 << 20)
-#define MAX_BLANK_PENALTY 1e6
+#define MAX_FRAME_SCORE 1e6
+
+static ctck_status read_silence(ctck_search_settings *settings, const ctck_search_options *o) {
+    settings->silence = -1;
+    if (!o->silence)
+        return o->silence_score == 0 && !o->merge_silences
+                   ? CTCK_OK
+                   : FAIL(CTCK_ERROR_VALUE, "silence_score and merge_silences need silence");
+    if (o->keep_repeats)
+        return FAIL(CTCK_ERROR_VALUE, "silence does not go with keep_repeats");
+    TRY(ctck_check_count(*o->silence, "silence", -settings->classes, settings->classes - 1));
+    if (!(fabs(o->silence_score) <= MAX_FRAME_SCORE))
+        return FAIL(CTCK_ERROR_VALUE, "silence_score is %g, and must be from %g to %g",
+                    o->silence_score, -MAX_FRAME_SCORE, MAX_FRAME_SCORE);
+    settings->silence = *o->silence + (*o->silence < 0 ? settings->classes : 0);
+    settings->silence_score = o->silence_score;
+    settings->merge_silences = o->merge_silences && settings->silence != settings->blank;
+    return CTCK_OK;
+}
 
 ctck_status ctck_read_search_options(ctck_search_settings *settings,
                                      const ctck_search_options *options, int64_t classes) {
@@ -21,6 +39,7 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
         .kind = ours.kind,
         .merge_repeats = !ours.keep_repeats,
         .timestamps = ours.timestamps,
+        .best_path = ours.best_path,
         .min_log_prob = ours.min_log_prob == 0 ? -INFINITY : ours.min_log_prob,
         .blank_penalty = ours.blank_penalty,
         .threshold = ours.beam_threshold == 0 ? INFINITY : ours.beam_threshold};
@@ -34,9 +53,10 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
     if (!(settings->min_log_prob < 0))
         return FAIL(CTCK_ERROR_VALUE, "min_log_prob is %g, and must be at most 0",
                     ours.min_log_prob);
-    if (!(fabs(settings->blank_penalty) <= MAX_BLANK_PENALTY))
+    if (!(fabs(settings->blank_penalty) <= MAX_FRAME_SCORE))
         return FAIL(CTCK_ERROR_VALUE, "blank_penalty is %g, and must be from %g to %g",
-                    ours.blank_penalty, -MAX_BLANK_PENALTY, MAX_BLANK_PENALTY);
+                    ours.blank_penalty, -MAX_FRAME_SCORE, MAX_FRAME_SCORE);
+    TRY(read_silence(settings, &ours));
     TRY(ctck_read_struct(&settings->scorer, sizeof settings->scorer, ours.scorer, "scorer"));
     if (ours.scorer && (!settings->scorer.start || !settings->scorer.extend))
         return FAIL(CTCK_ERROR_VALUE, "scorer needs start and extend");

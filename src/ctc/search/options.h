@@ -13,6 +13,9 @@ typedef struct {
     int kind;
     bool merge_repeats, timestamps;
     double threshold, min_log_prob, blank_penalty;
+    bool best_path, merge_silences;
+    int64_t silence; /* Or -1. */
+    double silence_score;
     ctck_scorer scorer; /* With a null `extend` if there is none. */
 } ctck_search_settings;
 

@@ -11,6 +11,7 @@
 
 #include "ctc/search/paths.h"
 #include "ctc/search/scoring.h"
+#include "ctc/search/silence.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -36,14 +37,34 @@ INLINE void inherit_paths(ctck_beam *beam) {
     }
 }
 
+/* The kernel `stay`, with a maximum for each sum. That leaves too little arithmetic for vectors. */
+static void stay_on_best_path(const ctck_stay *given) {
+    const ctck_stay s = *given;
+    double blank = s.logs[s.blank_class];
+    for (int64_t slot = 0; slot < s.count; slot++) {
+        double start = s.own[slot] > s.inherited[slot] ? s.own[slot] : s.inherited[slot];
+        double in_blank = s.before[slot] + blank, in_label = start + s.logs[s.last[slot]];
+        s.blank[slot] = in_blank;
+        s.label[slot] = in_label;
+        s.total[slot] = in_blank > in_label ? in_blank : in_label;
+    }
+}
+
 INLINE void rank_stayed(bool scored, ctck_beam *beam) {
     const ctck_prefixes *now = &beam->now;
     int64_t count = beam->count;
     inherit_paths(beam);
-    beam->kernels->stay(&(ctck_stay){count, beam->settings.merge_repeats ? now->label : beam->never,
-                                     beam->inherited, now->total, now->last, beam->logs,
-                                     beam->settings.blank, beam->stayed.blank, beam->stayed.label,
-                                     beam->stayed.total});
+    ctck_stay stay = {count,
+                      beam->settings.merge_repeats ? now->label : beam->never,
+                      beam->inherited,
+                      now->total,
+                      now->last,
+                      beam->logs,
+                      beam->settings.blank,
+                      beam->stayed.blank,
+                      beam->stayed.label,
+                      beam->stayed.total};
+    (beam->settings.best_path ? stay_on_best_path : beam->kernels->stay)(&stay);
     ctck_ranking *ranking = &beam->ranking;
     ctck_clear_ranking(ranking);
     ctck_candidate *end = ranking->unsorted;
@@ -234,9 +255,13 @@ bool ctck_step_beam(ctck_beam *beam, ctck_team *team, ctck_rows row, const ctck_
         if (beam->settings.min_log_prob > -INFINITY)
             drop_unlikely_classes(beam, summary->log_best);
         beam->logs[beam->settings.blank] -= beam->settings.blank_penalty;
+        if (beam->settings.silence >= 0)
+            beam->logs[beam->settings.silence] += beam->settings.silence_score;
         if (!(has_scorer(beam) ? advance(true, beam, team, summary)
                                : advance(false, beam, team, summary)))
             return false;
+        if (beam->settings.merge_silences)
+            ctck_merge_silences(beam);
     }
     beam->frames++;
     return true;
@@ -261,6 +286,8 @@ void ctck_start_beam(ctck_beam *beam) {
         beam->spans.count = 1;
         ctck_resize_arena(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, 1));
     }
+    if (beam->settings.silence >= 0 && beam->settings.silence != blank)
+        ctck_start_in_silence(beam);
     beam->count = 1;
     beam->frames = 0;
     beam->offset = 0;
