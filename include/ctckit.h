@@ -764,6 +764,23 @@ typedef struct ctck_decoder_options {
      * that cannot be spelled are skipped, which ctck_decoder_get_info tells. */
     const char *extra_words;
     size_t extra_words_bytes; /* Default: up to a zero byte. */
+
+    /* Not 0: labels are read as they are, and not as text, as in flashlight and ctcdecode. No token
+     * is special or punctuation, and words match by their bytes. A word that the model lacks has
+     * <unk>'s own score, and pays `unknown_penalty` once.
+     *
+     * Each line of the lexicon is a word and all of its tokens, with any delimiter that must end
+     * it. `word_bonus` then counts without a model too. Of the ways to read a hypothesis as words,
+     * the best 16 are followed. Without a lexicon, each token is a word to the model.
+     *
+     * It takes no hotwords, unigrams or extra words, and `lm_unit` and `unknown_unit` are not read.
+     * The three fields after it are for its lexicon. */
+    int32_t literal;
+    int32_t optional_delimiter; /* Not 0: delimiters may also stand before and after any word. */
+    /* If not null, a spelling's first labels that are no word may be read as this one, which earns
+     * `fragment_bonus` in place of `word_bonus`. */
+    const char *fragment_word;
+    const double *fragment_bonus; /* Null stands for 0. */
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */

@@ -22,6 +22,10 @@ static const struct_field decoder_fields[] = {
     FIELD(ctck_decoder_options, no_sentence_boundaries),
     FIELD(ctck_decoder_options, extra_words),
     FIELD(ctck_decoder_options, extra_words_bytes),
+    FIELD(ctck_decoder_options, literal),
+    FIELD(ctck_decoder_options, optional_delimiter),
+    FIELD(ctck_decoder_options, fragment_word),
+    FIELD(ctck_decoder_options, fragment_bonus),
     {0},
 };
 

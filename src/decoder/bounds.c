@@ -8,9 +8,6 @@
 
 #include "decoder/decoder.h"
 
-/* A bound and its bonus are summed in different orders, with weights up to MAX_WEIGHT. */
-#define ROUNDING_MARGIN 1e-6
-
 static bool scores_words(const ctck_decoder *d) {
     return d->index.lm.model || d->index.has_lexicon;
 }
@@ -108,7 +105,7 @@ static void bound_label(const builder *b, int64_t class) {
     }
 }
 
-static ctck_status allocate_terms(ctck_decoder *d) {
+ctck_status ctck_allocate_label_terms(ctck_decoder *d) {
     int64_t padded = round_up(d->scorer.classes, MAX_LANES);
     size_t bytes = size_times(sizeof(ctck_bound) * (size_t)d->scorer.parts, padded);
     d->label_terms = ctck_allocate(&d->context, bytes);
@@ -126,7 +123,7 @@ ctck_status ctck_bound_decoder(ctck_decoder *d) {
         return CTCK_OK;
     d->scorer.classes = d->index.vocabulary->classes;
     d->scorer.bound_prefix = bound_prefix;
-    TRY(allocate_terms(d));
+    TRY(ctck_allocate_label_terms(d));
     size_t state_bytes = d->scorer.scorer.state_bytes;
     char *scratch = ctck_allocate(
         &d->context,

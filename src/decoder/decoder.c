@@ -78,8 +78,12 @@ static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const c
         TRY(own(&d->index_owners, &d->context));
         TRY(ctck_build_index(&d->index, speller, o));
     }
+    if (d->index.is_literal && o->hotword_count)
+        return FAIL(CTCK_ERROR_VALUE, "a literal decoder takes no hotwords");
     TRY(set_hotwords(d, o, base, speller));
     ctck_complete_weights(&d->weights, &d->index);
+    if (d->index.is_literal)
+        return ctck_make_literal_scorer(d);
     d->scorer.scorer = ctck_scorer_for(d);
     return ctck_bound_decoder(d);
 }

@@ -41,6 +41,18 @@ ctck_scorer ctck_scorer_for(ctck_decoder *decoder);
  * released whatever happens. */
 ctck_status ctck_bound_decoder(ctck_decoder *decoder);
 
+/* For the `classes` and the `parts` of the decoder's scorer. */
+ctck_status ctck_allocate_label_terms(ctck_decoder *decoder);
+
+/* A bound and its bonus are summed in different orders, with weights up to MAX_WEIGHT. */
+#define ROUNDING_MARGIN 1e-6
+
+/* A literal decoder has a scorer with a state of its own. The speller holds the labels, and the
+ * rest is as in ctck_decoder_transcribe. */
+ctck_status ctck_make_literal_scorer(ctck_decoder *decoder);
+ctck_status ctck_transcribe_literally(const ctck_decoder *decoder, ctck_speller *speller,
+                                      double score, bool ended, ctck_transcript **transcript);
+
 /* What going over a labelling finds, beside its bonuses. */
 typedef struct {
     double lm;

@@ -6,7 +6,7 @@
 
 static ctck_lm lm_of(const ctck_decoder_options *o) {
     const ctck_ngram_summary *summary = ctck_ngram_summary_of(o->lm);
-    bool per_word = o->unknown_unit == CTCK_UNKNOWN_WORD;
+    bool per_word = o->literal || o->unknown_unit == CTCK_UNKNOWN_WORD;
     return (ctck_lm){.model = o->lm,
                      .unknown = summary->unknown,
                      .per_word = per_word,
@@ -80,6 +80,21 @@ static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_de
     return CTCK_OK;
 }
 
+static ctck_status build_literally(ctck_index *index, const ctck_speller *speller,
+                                   const ctck_decoder_options *o) {
+    if (o->unigrams || o->extra_words)
+        return FAIL(CTCK_ERROR_VALUE, "a literal decoder takes no unigrams or extra_words");
+    index->vocabulary = speller->vocabulary;
+    index->is_literal = true;
+    index->has_lexicon = o->lexicon;
+    index->lm_unit = o->lexicon ? CTCK_LM_WORD : CTCK_LM_TOKEN;
+    if (o->lm)
+        index->lm = lm_of(o);
+    TRY(ctck_build_literal_index(&index->literal, speller, &index->lm, o));
+    index->lexicon.used = index->literal.entries;
+    return CTCK_OK;
+}
+
 static ctck_status check_text(const char *text, size_t bytes, const char *name) {
     return bytes && !text ? FAIL(CTCK_ERROR_VALUE, "%s is null, and has a size", name) : CTCK_OK;
 }
@@ -92,6 +107,11 @@ ctck_status ctck_build_index(ctck_index *index, ctck_speller *speller,
     TRY(check_text(o->lexicon, o->lexicon_bytes, "lexicon"));
     TRY(check_text(o->unigrams, o->unigrams_bytes, "unigrams"));
     TRY(check_text(o->extra_words, o->extra_words_bytes, "extra_words"));
+    if ((o->optional_delimiter || o->fragment_word) && !(o->literal && o->lexicon))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "optional_delimiter and fragment_word need literal and a lexicon");
+    if (o->literal)
+        return build_literally(index, speller, o);
     ctck_lexicon_file file = {0};
     ctck_status status = build(index, speller, o, &file);
     ctck_free_trie(&file.tokens, speller->context);
@@ -102,6 +122,7 @@ void ctck_free_index(ctck_index *index, const ctck_context *context) {
     ctck_free_word_model(&index->words, context);
     ctck_free_token_model(&index->tokens, context);
     ctck_free_lexicon(&index->lexicon, context);
+    ctck_free_literal_index(&index->literal, context);
 }
 
 /* A look-ahead is rounded to a float, and so may pass the score that it stands for. */
@@ -109,13 +130,13 @@ static double or_rounded(double score) { return larger(score, (float)score); }
 
 void ctck_complete_weights(ctck_weights *w, const ctck_index *index) {
     if (!index->lm.model) {
-        *w = (ctck_weights){0};
+        *w = (ctck_weights){.word_bonus = index->is_literal ? w->word_bonus : 0};
         return;
     }
     w->lm = index->lm;
     w->letter_penalty = w->lm.per_word ? 0 : w->unknown_penalty;
     w->most_unknown = weigh(w, ceiling_of(&w->lm, w->lm.unknown), 0);
     w->most_word = or_rounded(weigh(w, index->words.ceiling, 0));
-    if (index->has_lexicon)
+    if (index->has_lexicon && !index->is_literal)
         w->most_entry = or_rounded(best_in_hull(&index->lexicon.ceiling, 0, w));
 }

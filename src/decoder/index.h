@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decoder/lexicon.h"
+#include "decoder/literal.h"
 #include "decoder/token_model.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     ctck_token_model tokens;
     ctck_lexicon lexicon;
     int64_t skipped_extra_words, first_skipped_extra_word;
+    bool is_literal; /* Then `literal` stands for `words`, `tokens` and `lexicon`. */
+    ctck_literal_index literal;
 } ctck_index;
 
 /* `index` starts zeroed, and is to be freed whatever happens. */

@@ -44,6 +44,8 @@ static ctck_status go_over_labels(replay *r) {
 static ctck_status transcribe(replay *r, const ctck_array *labels, double score, bool ended,
                               ctck_transcript **transcript) {
     TRY(ctck_take_labels(&r->speller, labels));
+    if (r->decoder->index.is_literal)
+        return ctck_transcribe_literally(r->decoder, &r->speller, score, ended, transcript);
     TRY(ctck_symbols_of_labels(&r->speller));
     TRY(go_over_labels(r));
     TRY(ctck_write_transcript(&r->speller, transcript));

@@ -235,13 +235,30 @@ static ctck_status new_decoder(const ctck_context *context, uint64_t *digest) {
     return status;
 }
 
+static ctck_status literal_decoder(const ctck_context *context, uint64_t *digest) {
+    ctck_decoder_options options = {sizeof options,
+                                    shared_model,
+                                    .lexicon = "a a\nab a b\nb b\nc b",
+                                    .literal = 1,
+                                    .optional_delimiter = 1,
+                                    .fragment_word = "?"};
+    ctck_decoder *decoder = NULL;
+    ctck_status status = ctck_decoder_create(context, &options, shared_vocabulary, &decoder);
+    if (status == CTCK_OK)
+        status = decode_with(decoder, context, digest);
+    ctck_decoder_destroy(decoder);
+    return status;
+}
+
 #define OPERATION(name, polls) {#name, name, polls}
 const operation operations[OPERATIONS] = {
-    OPERATION(loss, true),           OPERATION(split_loss, true),   OPERATION(measured_plan, true),
-    OPERATION(greedy, true),         OPERATION(beam_search, true),  OPERATION(stream, true),
-    OPERATION(align, true),          OPERATION(class_losses, true), OPERATION(selections, true),
-    OPERATION(language_model, true), OPERATION(vocabulary, false),  OPERATION(decode, true),
-    OPERATION(new_decoder, true)};
+    OPERATION(loss, true),          OPERATION(split_loss, true),
+    OPERATION(measured_plan, true), OPERATION(greedy, true),
+    OPERATION(beam_search, true),   OPERATION(stream, true),
+    OPERATION(align, true),         OPERATION(class_losses, true),
+    OPERATION(selections, true),    OPERATION(language_model, true),
+    OPERATION(vocabulary, false),   OPERATION(decode, true),
+    OPERATION(new_decoder, true),   OPERATION(literal_decoder, true)};
 
 void prepare_operations(void) {
     for (int i = 0; i < ROWS * CLASSES; i++)

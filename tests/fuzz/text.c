@@ -182,6 +182,14 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
         hotwords[i] = spoil() ? NULL : draw_text(a, 4, " ");
         weights[i] = real_or_odd((double)draw(20) - 5);
     }
+    options.literal = !draw(4);
+    if (options.literal && !spoil()) {
+        options.unigrams = options.extra_words = NULL;
+        options.hotword_count = 0;
+        options.optional_delimiter = options.lexicon && draw(2);
+        options.fragment_word = options.lexicon && draw(2) ? "?" : NULL;
+        options.fragment_bonus = draw(2) ? &unknown_penalty : NULL;
+    }
     options.hotwords = spoil() ? NULL : hotwords;
     options.hotword_weights = draw(2) ? weights : NULL;
     ctck_decoder *decoder = NULL;
