@@ -14,9 +14,11 @@ $(FRAMEWORKS)/ready:
 	$(call conda_create,jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn matplotlib-base hypothesis \
 	    pytest-xdist)
 
-# conda-forge's PyAV would bring all of FFmpeg's optional libraries.
+# conda-forge's PyAV, or what its torchaudio depends on, would bring all of FFmpeg's optional libraries.
 $(FRAMEWORKS)/audio: $(FRAMEWORKS)/ready
-	$(FRAMEWORKS)/bin/pip install -q --no-compile av transformers
+	$(FRAMEWORKS)/bin/pip install -q --no-compile av flashlight-text transformers
+	micromamba install -y -q --no-pyc --no-deps -p $(abspath $(@D)) -c conda-forge \
+	    'torchaudio=2.10=cpu_py311*'
 	touch $@
 
 $(FRAMEWORKS)/installed: | $(FRAMEWORKS)/audio
