@@ -159,7 +159,7 @@ PEERS ?= build/peers
 $(PEERS)/ready:
 	micromamba create -y -q -p $(abspath $(PEERS)) -c conda-forge python=3.11 pip ml_dtypes \
 	    'pytorch=*=cpu*' torchaudio jax optax transformers pysoundfile matplotlib-base tqdm scikit-learn \
-	    scipy pytest
+	    scipy pytest rapidfuzz
 	$(PEERS)/bin/pip install -q --no-deps pyctcdecode pygtrie flashlight-text fast-ctc-decode
 	touch $@
 

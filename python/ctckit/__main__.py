@@ -17,7 +17,7 @@ from ._text.files import write_whole
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 # Not a part of a path, as in kind=clean/talk.npy.
-_ARGUMENT = re.compile(r'\b(blank|kind|lm_unit)=(?:"(\w+)"|(-?\d)(?= ))')
+_ARGUMENT = re.compile(r'\b(blank|kind|lm_unit|unit)=(?:"(\w+)"|(-?\d)(?= ))')
 
 
 def _tell(what: str, message: object) -> None:

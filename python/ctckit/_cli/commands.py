@@ -8,11 +8,15 @@ from typing import Any
 from tqdm import tqdm
 
 from .. import _core
+from .._interop.arguments import count_or_default
 from .._ops.plan import plan_ctc_loss
+from .._text import tuning
 from .._text.align_text import text_loss
+from .._text.error_rate import Unit
 from .._text.files import read_lines
-from .errors import naming
-from .jobs import Aligning, Decoding
+from .errors import cause, naming
+from .jobs import Aligning, Decoding, decoder_for
+from .manifest import count_entries, read_manifest
 from .source import Item, Source
 
 _ITEMS_PER_THREAD = 8
@@ -69,6 +73,27 @@ def loss(file: str, text_file: str, **options: Any) -> Iterator[str]:
     with naming(item.origin):
         found = text_loss(item.scores, text, source.vocabulary, **options)
     yield f"{found:.6f}\n"
+
+
+def tune(manifest: str, unit: Unit = "word", **options: Any) -> Iterator[str]:
+    """Choose the weights for decode that make the fewest errors on a corpus."""
+    total, source = count_entries(manifest), Source(options, wants_lm=True)
+    threads = count_or_default(options.pop("threads", None), "threads") or None
+    decoder = decoder_for(source, options)
+    scores, texts, quick = [], [], decoder.replace(beam_width=1)
+    for entry in tqdm(read_manifest(manifest), total=total, disable=None, leave=False, delay=0.5):
+        try:
+            texts.append(entry.text())
+            scores.append(source.item_of(entry).scores.copy())  # A mapping keeps its file open.
+            quick.decode(scores[-1])  # Bad scores are refused here, where their line is known.
+        except (OSError, ValueError, TypeError) as error:
+            raise ValueError(f"{manifest}, line {entry.number}: {cause(error)}") from None
+    with naming(manifest):
+        found = tuning.tune(decoder, scores, texts, unit=unit, threads=threads)
+    names = tuning.tuned_weights(decoder)
+    yield " ".join(f"--{it.replace('_', '-')} {getattr(found.decoder, it)}" for it in names) + "\n"
+    for when, rate in ("before", found.before), ("after", found.after):
+        yield f"{when}: {rate:.2%} ({rate.errors} errors in {rate.count} {unit}s)\n"
 
 
 def plan(format: str = "text", **options: Any) -> Iterator[str]:

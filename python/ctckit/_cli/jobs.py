@@ -51,6 +51,13 @@ def _with_hotwords_of(file: str, options: dict[str, Any]) -> dict[str, float]:
     return {it: usual if own is None else own for it, own in phrases.items()}
 
 
+def decoder_for(source: Source, options: dict[str, Any]) -> Decoder:
+    """Make the decoder of the options that a command has left."""
+    if (file := options.pop("hotwords_file", None)) is not None:
+        options["hotwords"] = _with_hotwords_of(file, options)
+    return Decoder(source.vocabulary, **with_folders_lm(source.folder, options))
+
+
 class Decoding(Job):
     def __init__(self, **options: Any) -> None:
         self._top_paths = count_or_default(options.pop("top_paths", 1), "top_paths")
@@ -59,10 +66,7 @@ class Decoding(Job):
         super().__init__(options)
         threads = count_or_default(options.pop("threads", None), "threads")
         self.threads: int = threads or _core.info()["threads"]
-        if (file := options.pop("hotwords_file", None)) is not None:
-            options["hotwords"] = _with_hotwords_of(file, options)
-        arguments = with_folders_lm(self.source.folder, options)
-        self._decoder = Decoder(self.source.vocabulary, **arguments)
+        self._decoder = decoder_for(self.source, options)
 
     def _each(self, items: list[Item]) -> list[str]:
         scores, decode = [item.scores for item in items], self._decoder.decode_batch

@@ -11,6 +11,7 @@ from .._interop.arguments import KINDS
 from .._interop.types import FLOAT_NAMES
 from .._text.decoder import Decoder
 from .._text.decoder_arguments import LmUnit, UnknownUnit
+from .._text.error_rate import Unit
 from .._text.formats import check_frame_seconds, format_transcript
 from .._text.vocabulary import BYTE_LEVELS
 from .._text.vocabulary_files import FORMATS
@@ -133,6 +134,20 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
     _add_subtitles(command, "sentences", "words")
+    add("--top-paths", type=int, metavar="N", help="print up to N lines for each item, best first")
+    _add_decoder(command)
+
+
+def _add_tune(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--manifest", required=True, metavar="FILE", help="a JSON object a line, with its text")
+    add("--unit", choices=get_args(Unit), help="what the errors are counted in (default: word)")
+    _add_input(command)
+    _add_decoder(command)
+
+
+def _add_decoder(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
     add("--lm", metavar="FILE", help="an n-gram model: ARPA, a KenLM binary or a .scorer")
     add("--no-lm", dest="lm", action="store_const", const=None, help="not the folder's own either")
     add("--lm-unit", choices=get_args(LmUnit), help="what the model is over (default: word)")
@@ -152,12 +167,13 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     add("--lexicon", metavar="FILE", help="allow only the words that start its lines")
     add("--hotwords", nargs="+", action="extend", type=_utf8, metavar="PHRASE", help="favour these")
     add("--hotwords-file", metavar="FILE", help="a phrase a line, which may end in ' :WEIGHT'")
-    add("--top-paths", type=int, metavar="N", help="print up to N lines for each item, best first")
+    add("--extra-words", metavar="FILE", help="names and terms that pay no unknown penalty")
     defaults = inspect.signature(Decoder).parameters
     for name, kind, meaning in (
         ("lm_weight", float, "multiplies the model's score"),
         ("word_bonus", float, "added for each word, with a model"),
         ("unknown_penalty", float, "added for each unit of a word that the model lacks"),
+        ("blank_penalty", float, "taken from the blank on every frame"),
         ("hotword_weight", float, "added for each whole hotword"),
         ("beam_width", int, "the hypotheses to keep"),
         ("beam_threshold", float, "drop what is this many nats behind the best"),
@@ -214,6 +230,7 @@ def parser() -> argparse.ArgumentParser:
         commands.decode: _add_decode,
         commands.align: _add_align,
         commands.loss: _add_text,
+        commands.tune: _add_tune,
         commands.plan: _add_plan,
         commands.info: _add_info,
     }
