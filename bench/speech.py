@@ -1,7 +1,7 @@
 """Real inputs for the text benchmarks, made once under build/speech.
 
-They are wav2vec2's scores for the recordings in ../shared/data, clean and with noise, and n-gram
-models.
+They are wav2vec2's scores for the recordings in ../shared/data, clean and with noise, the scores
+that lie ready in its folder `words`, and n-gram models.
 """
 
 import gzip
@@ -25,23 +25,19 @@ ACOUSTIC_MODEL = "facebook/wav2vec2-base-960h"
 TOKENS = ["<pad>", "<s>", "</s>", "<unk>", *"|etaonihsrdlumwcfgypbvk'xjqz"]
 """Its classes. The peers do not fold case, and the language models are in lower case."""
 
-SEEDS = range(1, 6)
 SIGNAL_TO_NOISE_DB = 10
 
 MODELS = {
-    "librispeech": "flashlight_librispeech_3gram_pruned.arpa",
-    "joshua": "joshua_english_5gram.arpa.gz",
-    "mfa": "mfa_test_3gram.arpa",
+    "librispeech": "lm/flashlight_librispeech_3gram_pruned.arpa",
+    "joshua": "lm/joshua_english_5gram.arpa.gz",
+    "without-persuasion": "words/austen_3gram.arpa.gz",
 }
-"""The English word models in the data that are more than toys."""
 
 
 class Utterance(NamedTuple):
     scores: Array
     """Log-probabilities."""
     words: list[str]
-    held_out: bool
-    """Every second recording is, with its noisy copies."""
 
 
 def words_of(text: str) -> list[str]:
@@ -84,10 +80,20 @@ def utterances(seeds: Iterable[int]) -> list[Utterance]:
             partial.replace(path)
         with np.load(path) as scores:
             found += [
-                Utterance(scores[f"arr_{i}"], words_of(recording["text"]), i % 2 == 1)
+                Utterance(scores[f"arr_{i}"], words_of(recording["text"]))
                 for i, recording in enumerate(recordings())
             ]
     return found
+
+
+def word_set(name: str) -> list[Utterance]:
+    """Return dev, test, real_clean or real_noisy. The first two are synthetic speech."""
+    with np.load(DATA / "words" / f"{name}.npz") as stored:
+        logits = stored["scores"].astype(np.float32)
+        scores = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        items = np.split(scores, np.cumsum(stored["lengths"])[:-1])
+        texts = [str(text).lower().split() for text in stored["texts"]]
+    return list(map(Utterance, items, texts))
 
 
 def austen_sentences() -> list[str]:
@@ -114,8 +120,9 @@ def model_path(name: str) -> Path:
     path = CACHE / f"{name}.arpa"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
-        text = train_austen() if name == "austen" else (DATA / "lm" / MODELS[name]).read_bytes()
+        text = train_austen() if name == "austen" else (DATA / MODELS[name]).read_bytes()
+        text = gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text
         partial = path.with_suffix(".partial")
-        partial.write_bytes(gzip.decompress(text) if text.startswith(b"\x1f\x8b") else text)
+        partial.write_bytes(text.lower() if name == "without-persuasion" else text)
         partial.replace(path)
     return path

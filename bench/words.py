@@ -1,164 +1,180 @@
-"""Word errors on real speech, beside pyctcdecode and flashlight-text.
+"""Word errors beside greedy search, pyctcdecode and flashlight-text, and what tuning costs.
 
-Each decoder's weights are tuned on half of the recordings, and its errors counted on the others.
-The peers' counts are kept in build/speech, as they take some ten minutes to make.
+Every decoder's weights are tuned on `dev`, and its errors are counted on the other sets. The peers'
+counts are kept in build/speech, as they take some minutes to make.
 """
 
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
+import ctckit
 import numpy as np
-from decoders import Decode, with_ctckit, with_flashlight, with_greedy, with_pyctcdecode
-from measure import Array, print_header, print_row
-from speech import CACHE, MODELS, SEEDS, SIGNAL_TO_NOISE_DB, Utterance, utterances
+from decoders import WIDTH, Decode, ctckit_model, with_flashlight, with_greedy, with_pyctcdecode
+from measure import Array, figure, one_core, print_header, print_row
+from speech import CACHE, DATA, TOKENS, Utterance, word_set, words_of
+
+MODEL = "without-persuasion"
+TESTED = ("test", "real_clean", "real_noisy")
+WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty", "blank_penalty")
+EXTRA_WORDS = 50
+DRAWS, FEW_WORDS = 20, 100
+
+Weights = Mapping[str, float]
+Counts = dict[str, Array]
+"""For each of TESTED, the errors in each item."""
+
+speech_in = cache(word_set)
 
 
-class Ladder(NamedTuple):
-    """The values that a weight may take, and the one to start from."""
+class Peer(NamedTuple):
+    make: Callable[..., Decode]
+    grid: dict[str, Sequence[float]]
+    """The values to try of the model's weight and of the word bonus, which offset each other."""
+    other: dict[str, Sequence[float]]
 
-    values: Sequence[float]
-    start: float
 
-
-LM_WEIGHTS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1)
-WORD_BONUSES = (-3, -2, -1, 0, 1, 2, 3, 4)
-
-DECODERS: dict[str, tuple[Callable[..., Decode], dict[str, Ladder]]] = {
-    "ctckit": (
-        with_ctckit,
-        {
-            "lm_weight": Ladder(LM_WEIGHTS, 0.5),
-            "word_bonus": Ladder(WORD_BONUSES, 1),
-            "unknown_penalty": Ladder((-3, -2, -1.5, -1, -0.5, -0.25, 0), -1),
-        },
-    ),
-    "pyctcdecode": (
+LM_WEIGHTS, WORD_BONUSES = (0.4, 0.6, 0.8, 1.0), (-1.5, 0, 1.5, 3)
+PEERS = {
+    "pyctcdecode": Peer(
         with_pyctcdecode,
-        {
-            "alpha": Ladder(LM_WEIGHTS, 0.5),
-            "beta": Ladder(WORD_BONUSES, 1),
-            "unk_score_offset": Ladder((-15, -10, -7, -5, -3, -1.5, 0), -5),
-        },
+        {"alpha": LM_WEIGHTS, "beta": WORD_BONUSES},
+        {"unk_score_offset": (-10, -6, -3, -1.5)},
     ),
     # Its unknown words come out as <unk>, which is always an error, so they stay forbidden.
-    "flashlight": (
+    "flashlight-text": Peer(
         with_flashlight,
-        {
-            "lm_weight": Ladder([round(w * math.log(10), 2) for w in LM_WEIGHTS], 1.15),
-            "word_score": Ladder(WORD_BONUSES, 0),
-            "log_add": Ladder((False, True), True),
-        },
+        {"lm_weight": [round(w * math.log(10), 2) for w in LM_WEIGHTS], "word_score": WORD_BONUSES},
+        {"log_add": (False, True)},
     ),
 }
 
-PARTS = {"tuning": (0, 1, 2), "clean": (0,), "noisy": SEEDS}
-"""The seeds of each part's noise."""
+
+def errors_by_item(decode: Decode, speech: Iterable[Utterance]) -> list[int]:
+    return [ctckit.error_rate(" ".join(u.words), " ".join(decode(u.scores))).errors for u in speech]
 
 
-@cache
-def speech_in(part: str) -> list[Utterance]:
-    return [u for u in utterances(PARTS[part]) if u.held_out == (part != "tuning")]
+def errors_of(decode: Decode, speech: Iterable[Utterance]) -> int:
+    return sum(errors_by_item(decode, speech))
 
 
-def words_in(part: str) -> int:
-    return sum(len(u.words) for u in speech_in(part))
-
-
-def edit_distance(found: Sequence[str], true: Sequence[str]) -> int:
-    row = list(range(len(true) + 1))
-    for word in found:
-        above, row = row, [row[0] + 1]
-        for i, wanted in enumerate(true):
-            row.append(min(above[i] + (word != wanted), above[i + 1] + 1, row[i] + 1))
-    return row[-1]
-
-
-def errors_of(decode: Decode, part: Iterable[Utterance]) -> int:
-    return sum(edit_distance(decode(u.scores), u.words) for u in part)
-
-
-def errors(decoder: str, model: str, weights: Mapping[str, float], part: str) -> int:
-    path = CACHE / f"errors-{decoder}-{model}.json"
-    known: dict[str, int] = json.loads(path.read_text()) if path.exists() else {}
-    key = f"{part} {weights}"
+def peer_errors(peer: str, weights: Weights, part: str) -> Array:
+    path = CACHE / f"words-{peer}.json"
+    known: dict[str, list[int]] = json.loads(path.read_text()) if path.exists() else {}
+    key = f"{part} {sorted(weights.items())}"
     if key not in known:
-        known[key] = errors_of(DECODERS[decoder][0](model, **weights), speech_in(part))
-        if decoder != "ctckit":
-            path.write_text(json.dumps(known, indent=0))
-    return known[key]
+        known[key] = errors_by_item(PEERS[peer].make(MODEL, **weights), speech_in(part))
+        partial = path.with_suffix(".partial")
+        partial.write_text(json.dumps(known))
+        partial.replace(path)
+    return np.array(known[key])
 
 
-def tune(decoder: str, model: str) -> dict[str, float]:
-    """Step to the best neighbour until none is better."""
-    ladders = DECODERS[decoder][1]
-    Place = tuple[int, ...]
-
-    def weights_at(place: Place) -> dict[str, float]:
-        return {name: ladders[name].values[i] for name, i in zip(ladders, place, strict=True)}
-
-    def around(place: Place) -> Iterator[Place]:
-        """Itself first. The model's weight and the bonus offset each other, so both may move."""
-        for steps in itertools.product((0, -1, 1), repeat=len(place)):
-            near = tuple(i + step for i, step in zip(place, steps, strict=True))
-            moves = (steps[0] * steps[1] >= 0) and any(steps[:2]) + sum(map(abs, steps[2:])) <= 1
-            sizes = (len(ladder.values) for ladder in ladders.values())
-            if moves and all(0 <= i < size for i, size in zip(near, sizes, strict=True)):
-                yield near
-
-    cost = cache(lambda place: errors(decoder, model, weights_at(place), "tuning"))
-    place = tuple(ladder.values.index(ladder.start) for ladder in ladders.values())
-    while (best := min(around(place), key=cost)) != place:
-        place = best
-    return weights_at(place)
+def tune_peer(peer: str) -> Weights:
+    """From its defaults, choose its other setting, then from the grid, then the other again."""
+    best: dict[str, float] = {}
+    for choices in (PEERS[peer].other, PEERS[peer].grid, PEERS[peer].other):
+        rows = itertools.product(*choices.values())
+        trials = [best | dict(zip(choices, row, strict=True)) for row in rows]
+        best = min([best, *trials], key=lambda it: int(peer_errors(peer, it, "dev").sum()))
+    return best
 
 
-def report(model: str, decoder: str, weights: str, counts: Mapping[str, int]) -> None:
-    cells = [f"{count} ({count / words_in(part):.1%})" for part, count in counts.items()]
-    print_row(model, decoder, weights, *cells)
+def tuned(decoder: ctckit.Decoder, speech: Sequence[Utterance]) -> ctckit.Decoder:
+    texts = [" ".join(u.words) for u in speech]
+    return ctckit.tune(decoder, [u.scores for u in speech], texts, threads=1).decoder
 
 
-def errors_by_recording(decoder: str, model: str, weights: Mapping[str, float]) -> Array:
-    """Each held-out recording's, clean and noisy together."""
-    decode = DECODERS[decoder][0](model, **weights)
-    counts = [errors_of(decode, [u]) for u in speech_in("clean") + speech_in("noisy")]
-    return np.asarray(np.reshape(counts, (-1, len(speech_in("clean")))).sum(0))
+def as_call(decoder: ctckit.Decoder) -> Decode:
+    return lambda scores: decoder.decode(scores).text.split()
+
+
+def counts_of(decode: Decode) -> Counts:
+    return {part: np.array(errors_by_item(decode, speech_in(part))) for part in TESTED}
+
+
+def missing_words() -> list[str]:
+    """Return the commonest words of the novel behind `dev` and `test` that the model lacks."""
+    words = words_of((DATA / "lm" / "corpus" / "austen_persuasion.txt").read_text("utf-8"))
+    lacking = Counter(word for word in words if word not in ctckit_model(MODEL))
+    return [word for word, _ in lacking.most_common(EXTRA_WORDS)]
 
 
 def with_interval(differences: Array) -> str:
-    """The sum, with a bootstrap over recordings: one's noisy copies repeat its errors."""
+    """The sum, with a bootstrap over items."""
     sums = np.random.default_rng(0).choice(differences, (10_000, len(differences))).sum(1)
     low, high = np.percentile(sums, (2.5, 97.5))
     return f"{differences.sum():+d} ({low:+.0f} to {high:+.0f})"
 
 
-def main() -> None:
-    tested = ("clean", "noisy")
-    print_header(
-        f"Word errors in {len(speech_in('clean'))} recordings, clean and with white noise "
-        f"{SIGNAL_TO_NOISE_DB} dB down from {len(SEEDS)} seeds",
-        *("model", "decoder", "weights"),
-        *(f"{part}, {words_in(part):,} words" for part in tested),
-    )
-    report("none", "greedy", "", {part: errors_of(with_greedy, speech_in(part)) for part in tested})
-    tuned: dict[str, dict[str, dict[str, float]]] = {}
-    for model in ("austen", *MODELS):
-        tuned[model] = {decoder: tune(decoder, model) for decoder in DECODERS}
-        for decoder, weights in [("ctckit", {}), *tuned[model].items()]:
-            shown = ", ".join(map(str, weights.values())) or "defaults"
-            counts = {part: errors(decoder, model, weights, part) for part in tested}
-            report(model, decoder, shown, counts)
+def compare(start: ctckit.Decoder, best: ctckit.Decoder) -> None:
+    sizes = (sum(len(u.words) for u in speech_in(part)) for part in TESTED)
+    columns = (f"{part}, {size:,} words" for part, size in zip(TESTED, sizes, strict=True))
+    print_header("Word errors", "decoder", "weights", *columns)
+    rows: dict[str, Counts] = {}
 
+    def report(name: str, weights: Iterable[object], counts: Counts) -> None:
+        rows[name] = counts
+        print_row(name, ", ".join(map(str, weights)), *(it.sum() for it in counts.values()))
+
+    report("greedy", (), counts_of(with_greedy))
+    for peer, (_, grid, other) in PEERS.items():
+        report(peer, ["defaults"], {part: peer_errors(peer, {}, part) for part in TESTED})
+        found = tune_peer(peer)
+        shown = (found.get(name, "default") for name in grid | other)
+        report(f"{peer}, tuned", shown, {part: peer_errors(peer, found, part) for part in TESTED})
+    report("ctckit", ["defaults"], counts_of(as_call(start)))
+    with_extra = best.replace(extra_words=missing_words())
+    for name, decoder in (("ctckit, tuned", best), ("the same, with extra words", with_extra)):
+        report(name, (getattr(decoder, it) for it in WEIGHTS), counts_of(as_call(decoder)))
+
+    print_header("Tuned ctckit's errors less another's, with 95% intervals", "other", *TESTED)
+    ours = rows.pop("ctckit, tuned")
+    for name, theirs in rows.items():
+        print_row(name, *(with_interval(ours[part] - theirs[part]) for part in TESTED))
+
+
+def timed_tuning(start: ctckit.Decoder) -> ctckit.Decoder:
+    dev = speech_in("dev")
+
+    def one_decode() -> float:
+        began = time.thread_time()
+        start.decode_batch([u.scores for u in dev], threads=1)
+        return time.thread_time() - began
+
+    times, began = [one_decode() for _ in range(3)], time.thread_time()
+    best, seconds = tuned(start, dev), time.thread_time() - began
+    decode = float(np.median(times + [one_decode() for _ in range(3)]))
+    print_header("Tuning on dev, one thread", "tune, s", "one decode, s", "tune / decode")
+    print_row(*map(figure, (seconds, decode, seconds / decode)))
+    return best
+
+
+def with_few_words(start: ctckit.Decoder) -> None:
+    dev, rng, errors = speech_in("dev"), np.random.default_rng(0), []
+    for _ in range(DRAWS):
+        drawn = [dev[i] for i in rng.permutation(len(dev))]
+        enough = int(np.searchsorted(np.cumsum([len(u.words) for u in drawn]), FEW_WORDS)) + 1
+        errors.append(errors_of(as_call(tuned(start, drawn[:enough])), speech_in("test")))
     print_header(
-        "ctckit's errors less pyctcdecode's, with 95% intervals", "model", "defaults", "tuned"
+        f"Errors on test after tuning on {FEW_WORDS} words of dev, over {DRAWS} draws",
+        *("defaults", "mean", "least", "most"),
     )
-    for model, best in tuned.items():
-        theirs = errors_by_recording("pyctcdecode", model, best["pyctcdecode"])
-        ours = (errors_by_recording("ctckit", model, weights) for weights in ({}, best["ctckit"]))
-        print_row(model, *(with_interval(counts - theirs) for counts in ours))
+    defaults = errors_of(as_call(start), speech_in("test"))
+    print_row(defaults, f"{np.mean(errors):.1f}", min(errors), max(errors))
+
+
+def main() -> None:
+    start = ctckit.Decoder(ctckit.Vocabulary(TOKENS), lm=ctckit_model(MODEL), beam_width=WIDTH)
+    with one_core():
+        best = timed_tuning(start)
+    compare(start, best)
+    with_few_words(start)
 
 
 if __name__ == "__main__":
