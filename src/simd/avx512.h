@@ -51,7 +51,7 @@ INLINE vreal v_swap(vreal v, int distance) {
                                  : _mm512_shuffle_ps((__m512)v, (__m512)v, 0xb1));
 }
 
-INLINE __m512 load_halves(const real *low, const real *high) {
+INLINE __m512 join_halves(const real *low, const real *high) {
     __m512d v = _mm512_castpd256_pd512(_mm256_loadu_pd((const double *)low));
     return (__m512)_mm512_insertf64x4(v, _mm256_loadu_pd((const double *)high), 1);
 }
@@ -59,8 +59,8 @@ INLINE __m512 load_halves(const real *low, const real *high) {
 INLINE void v_load_blocks(vreal to[4], const real *const *rows, int64_t offset) {
     UNROLL
     for (int j = 0; j < 4; j += 2, offset += 2 * BLOCK) {
-        __m512 a = load_halves(rows[0] + offset, rows[BLOCK] + offset);
-        __m512 b = load_halves(rows[2 * BLOCK] + offset, rows[3 * BLOCK] + offset);
+        __m512 a = join_halves(rows[0] + offset, rows[BLOCK] + offset);
+        __m512 b = join_halves(rows[2 * BLOCK] + offset, rows[3 * BLOCK] + offset);
         to[j] = (vreal)_mm512_shuffle_f32x4(a, b, 0x88);
         to[j + 1] = (vreal)_mm512_shuffle_f32x4(a, b, 0xdd);
     }
