@@ -77,7 +77,7 @@ def test_a_bad_line_is_named(run, entry, cause):
 
 
 def test_an_empty_manifest(run):
-    assert "no words" in run(TUNE, status=1)[0]
+    assert "no words" in run(TUNE, status=1)[-1]
 
 
 def test_decode_takes_a_file_of_extra_words(run):
