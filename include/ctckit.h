@@ -464,8 +464,9 @@ typedef struct ctck_align_options {
     /* The most workspace, in bytes. Default: the context's workspace, or else 0.6 of the machine's
      * memory. It never changes a result. */
     size_t memory_limit;
-    int64_t blank; /* The blank's class. Negative counts from the end. */
-    int64_t kind;  /* A ctck_kind. */
+    int64_t blank;        /* The blank's class. Negative counts from the end. */
+    int64_t kind;         /* A ctck_kind. */
+    int64_t keep_repeats; /* Not 0: every frame that is not blank emits a label. */
 } ctck_align_options;
 
 /* N is at least the longest target. What lies past a length is not written, and an item that is not
@@ -644,6 +645,13 @@ typedef struct ctck_line {
     int64_t spoken; /* 0: none of its words has a frame, and its confidence is 0. */
 } ctck_line;
 
+/* Speech that an aligned text lacks, as the model's best classes spell it. */
+typedef struct ctck_gap {
+    const char *text;
+    ctck_frame_span span;
+    double confidence; /* The mean of its labels'. */
+} ctck_gap;
+
 /* The library allocates it, and a later release may add fields. */
 typedef struct ctck_transcript {
     const char *text;
@@ -661,6 +669,14 @@ typedef struct ctck_transcript {
 
     const ctck_line *lines; /* From ctck_align_text: those that are not empty. */
     int64_t line_count;
+    /* These are from ctck_align_text too. A word that it passed over has 0 here, no labels, an
+     * empty span at its place and a confidence of 0. */
+    const uint8_t *word_spoken;
+    const ctck_gap *gaps;
+    int64_t gap_count;
+    /* If gaps were not allowed and the text fits badly, the frames on which it fits worst. Else it
+     * is empty. */
+    ctck_frame_span misfit;
 } ctck_transcript;
 
 CTCK_API void ctck_transcript_destroy(ctck_transcript *transcript);
@@ -679,12 +695,17 @@ typedef struct ctck_text_options {
     size_t size;
     size_t memory_limit; /* Of an alignment, as in ctck_align_options. */
     int64_t kind;        /* A ctck_kind. */
+    /* Not 0: between any two words, an alignment may pass over speech that the text lacks and over
+     * words that are not spoken. A loss ignores it. */
+    int64_t gaps;
 } ctck_text_options;
 
 /* The times of a written text's words in [T, C] scores on the CPU, and the score of its best path.
  * The words keep their spelling. Punctuation and combining marks that the vocabulary lacks take no
- * frames, but such a dash or slash inside a word is a delimiter where the model emits one. Anything
- * else that cannot be spelled is a CTCK_WILDCARD. Each end has a delimiter if that is likelier.
+ * frames, but such a dash or slash inside a word is a delimiter where the model emits one, and an
+ * apostrophe at a word's edge counts only where it does. Anything else that cannot be spelled is a
+ * CTCK_WILDCARD. Each end has a delimiter if that is likelier. In a gap the path has the best
+ * classes.
  *
  * Other Unicode forms match if the vocabulary has `other_spellings` for them. A text that cannot
  * fit the frames gives CTCK_ERROR_VALUE. It allocates even if the context has a workspace.

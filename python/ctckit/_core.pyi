@@ -61,7 +61,7 @@ Timed = tuple[
     bytearray,
     bytearray,
     bytearray,
-    list[tuple[str, int, int, float]],
+    list[tuple[str, int, int, float, bool]],
     list[tuple[str, int, int, float, bool]],
     tuple[float, float, float],
     int,
@@ -70,7 +70,9 @@ Timed = tuple[
 
 def align_text(
     vocabulary: object, scores: Arrays, text: str, options: Fields, threads: int, /
-) -> Timed: ...
+) -> tuple[Timed, list[tuple[str, int, int, float]], tuple[int, int]]:
+    """Return the transcript, its gaps and its misfit."""
+
 def text_loss(
     vocabulary: object, scores: Arrays, text: str, options: Fields, threads: int, /
 ) -> float: ...

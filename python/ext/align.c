@@ -7,6 +7,7 @@ static const struct_field align_fields[] = {
     FIELD(ctck_align_options, memory_limit),
     FIELD(ctck_align_options, blank),
     FIELD(ctck_align_options, kind),
+    FIELD(ctck_align_options, keep_repeats),
     {0},
 };
 
@@ -45,6 +46,7 @@ static PyObject *core_align(PyObject *module, PyObject *arguments) {
 
 static const struct_field text_fields[] = {
     FIELD(ctck_text_options, kind),
+    FIELD(ctck_text_options, gaps),
     {0},
 };
 
@@ -73,11 +75,28 @@ static int run_on_text(PyObject *arguments, double *loss, ctck_transcript **tran
     return failed ? -1 : 0;
 }
 
+static PyObject *gaps_of(const ctck_transcript *t) {
+    PyObject *gaps = PyList_New(t->gap_count);
+    for (int64_t i = 0; gaps && i < t->gap_count; i++) {
+        const ctck_gap *its = &t->gaps[i];
+        PyObject *gap =
+            Py_BuildValue("sLLd", its->text, its->span.start, its->span.end, its->confidence);
+        if (!gap || PyList_SetItem(gaps, i, gap) < 0)
+            Py_CLEAR(gaps);
+    }
+    return gaps;
+}
+
 static PyObject *core_align_text(PyObject *module, PyObject *arguments) {
     (void)module;
     ctck_transcript *transcript = NULL;
-    if (run_on_text(arguments, NULL, &transcript) == 0)
-        return present_transcript(transcript);
+    if (run_on_text(arguments, NULL, &transcript) == 0) {
+        ctck_frame_span misfit = transcript->misfit;
+        PyObject *gaps = gaps_of(transcript);
+        if (gaps)
+            return Py_BuildValue("NN(LL)", present_transcript(transcript), gaps, misfit.start,
+                                 misfit.end);
+    }
     ctck_transcript_destroy(transcript);
     return NULL;
 }

@@ -19,8 +19,9 @@ static PyObject *lines_of(const ctck_transcript *t) {
 PyObject *present_transcript(ctck_transcript *t) {
     PyObject *words = PyList_New(t->word_count);
     for (int64_t i = 0; words && i < t->word_count; i++) {
-        PyObject *word = Py_BuildValue("sLLd", t->words[i].text, t->word_spans[i].start,
-                                       t->word_spans[i].end, t->word_confidences[i]);
+        PyObject *spoken = !t->word_spoken || t->word_spoken[i] ? Py_True : Py_False;
+        PyObject *word = Py_BuildValue("sLLdO", t->words[i].text, t->word_spans[i].start,
+                                       t->word_spans[i].end, t->word_confidences[i], spoken);
         if (!word || PyList_SetItem(words, i, word) < 0)
             Py_CLEAR(words);
     }

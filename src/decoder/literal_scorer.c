@@ -238,7 +238,7 @@ static ctck_status write_words(const ctck_decoder *d, const ctck_speller *spelle
         bytes += strlen(index->texts.items + index->words.items[path[i].word].text) + 1;
     }
     ctck_transcript_draft draft;
-    TRY(ctck_draft_transcript(speller->context, labels, count, words, 0, 2 * bytes, &draft));
+    TRY(ctck_draft_transcript(speller->context, labels, count, words, 0, 0, 2 * bytes, &draft));
     char *text = draft.text, *own = text + bytes;
     words = 0;
     for (int64_t i = 0, first = 0; i < count; i++) {

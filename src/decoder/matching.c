@@ -72,7 +72,7 @@ static ctck_status spell_entry(ctck_speller *speller, ctck_text word, int64_t de
     TRY(ctck_symbols_of_word(speller, word));
     if (!speller->stuck || !has_inner_punctuation(word))
         return CTCK_OK;
-    TRY(ctck_spell_written(speller, word, delimiter, NULL));
+    TRY(ctck_spell_written(speller, word, delimiter, INT64_MAX, NULL));
     speller->labels.count = speller->stuck ? 0 : speller->labels.count;
     return ctck_symbols_of_labels(speller);
 }

@@ -236,12 +236,22 @@ typedef struct {
     void (*presort)(const ctck_candidate *items, int64_t count, ctck_candidate *sorted);
 } ctck_beam_kernels;
 
+/* The costs of a tile's gaps; see ctc/align/gaps.h. */
+typedef struct {
+    const int32_t *word_starts; /* By position: not 0 where a gap may open or close. */
+    double opening, label;
+    double frames[MAX_GROUP];
+} ctck_tile_gaps;
+
 typedef struct {
     int lanes, group;
     /* Fills a table of `group` doubles by column, with log-probabilities less the frame's best. */
     void (*emit)(const ctck_frames *frames, const ctck_summary *summaries, double *table);
-    /* The forward recursion, with max for the sum. A cell is `lanes` blanks and then the labels. */
-    void (*sweep)(const ctck_tile *tile);
+    /* The forward recursion, with max for the sum. A cell is `lanes` blanks and then the labels.
+     * Columns from `wildcard` on take any number of frames, even if the tile keeps repeats. */
+    void (*sweep)(const ctck_tile *tile, int32_t wildcard);
+    /* The same where repeats merge, for cells that go on with `lanes` gaps. */
+    void (*sweep_gaps)(const ctck_tile *tile, const ctck_tile_gaps *gaps);
 } ctck_viterbi_kernels;
 
 /* ---- Finding a table ---- */

@@ -8,12 +8,15 @@
 #include "ctc/align/align.h"
 #include "simd/cpu.h"
 #include "text/lines.h"
+#include "text/misfit.h"
+#include "text/passages.h"
 #include "text/roles.h"
 #include "text/scores.h"
 #include "text/transcript.h"
 #include "text/wildcards.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define TRY_GAPS "; if only a part of it is spoken, allow gaps"
 
 typedef struct {
     ctck_context context;
@@ -21,6 +24,9 @@ typedef struct {
     ctck_range own;   /* The text's labels. Where there is a delimiter, one lies on each side. */
     ctck_range taken; /* Those that the best path has. */
     double score;     /* Of that path. */
+    bool aligns;      /* Or else it is for the loss. */
+    bool allows_gaps, has_gaps;
+    ctck_passages passages; /* If it has gaps. The labels are then just theirs. */
 } text_call;
 
 static bool have_one_text(const ctck_vocabulary *v, int64_t a, int64_t b) {
@@ -43,6 +49,10 @@ static ctck_status add_delimiter(ctck_timed_text *t) {
     return CTCK_OK;
 }
 
+/* Some labels are dropped if the model does not emit them, but no text has so many of those that it
+ * could fit after this. */
+static int64_t hopeless_labels(const ctck_timed_text *t) { return 4 * t->scores.shape[1] + 4096; }
+
 /* Checks the arguments, and spells the text. */
 static ctck_status begin(text_call *call, const ctck_context *context,
                          const ctck_text_options *options, const ctck_vocabulary *vocabulary,
@@ -56,8 +66,9 @@ static ctck_status begin(text_call *call, const ctck_context *context,
         return FAIL(CTCK_ERROR_VALUE, "vocabulary, text or the result is null");
     TRY(ctck_check_kind(ours.kind));
     TRY(ctck_batch_of_one(vocabulary, scores, &t->scores));
-    t->options =
-        (ctck_align_options){sizeof t->options, ours.memory_limit, vocabulary->blank, ours.kind};
+    t->options = (ctck_align_options){sizeof t->options, ours.memory_limit, vocabulary->blank,
+                                      .kind = ours.kind};
+    call->allows_gaps = ours.gaps != 0;
     t->delimiter = delimiter_among(vocabulary, scores->shape[1]);
 
     ctck_text text = ctck_text_of(string + (strncmp(string, BYTE_ORDER_MARK, 3) ? 0 : 3));
@@ -69,7 +80,12 @@ static ctck_status begin(text_call *call, const ctck_context *context,
     TRY(RESERVE(&call->context, t->speller.labels, 2));
     TRY(add_delimiter(t));
     call->own.begin = t->speller.labels.count;
-    TRY(ctck_spell_written(&t->speller, text, t->delimiter, &t->words));
+    int64_t most = call->aligns && !call->allows_gaps ? hopeless_labels(t) : INT64_MAX;
+    TRY(ctck_spell_written(&t->speller, text, t->delimiter, most, &t->words));
+    if (t->speller.labels.count > most)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "the text needs several times the %" PRId64 " frames that scores has" TRY_GAPS,
+                    t->scores.shape[1]);
     call->own.end = t->speller.labels.count;
     return add_delimiter(t);
 }
@@ -83,7 +99,33 @@ static ctck_status end(text_call *call, ctck_status status) {
     ctck_release(&call->context, t->confidences.items);
     ctck_release(&call->context, t->path.items);
     ctck_release(&call->context, t->heard_spans.items);
+    ctck_release(&call->context, t->heard_confidences.items);
+    ctck_free_passages(&call->context, &call->passages);
     return status;
+}
+
+/* Adds to the score. Unless `taken` is null, the first and last labels are optional. */
+static ctck_status align_passage(text_call *call, ctck_spoken_passage p, ctck_range *taken) {
+    ctck_timed_text *t = &call->t;
+    int64_t first = p.labels.begin, count = length_of(p.labels);
+    double total = 0;
+    ctck_array scores = ctck_scores_on(t, p.frames),
+               target = ctck_array_2d(t->speller.labels.items + first, CTCK_INT32, 1, count),
+               score = ctck_array_1d(&total, CTCK_FLOAT64, 1),
+               spans = ctck_array_3d(t->spans.items + first, CTCK_INT64, 1, count, 2),
+               path = ctck_array_2d(t->path.items + p.frames.begin, CTCK_INT32, 1,
+                                    length_of(p.frames)),
+               confidences = ctck_array_2d(t->confidences.items + first, CTCK_FLOAT64, 1, count);
+    ctck_alignments found = {sizeof found, &score, &spans, &path, .confidences = &confidences};
+    TRY(taken
+            ? ctck_align_optional_ends(&call->context, &t->options, &scores, &target, &found, taken)
+            : ctck_align(&call->context, &t->options, &scores, &target, NULL, NULL, &found));
+    call->score += total;
+    for (int64_t i = first; p.frames.begin && total > -INFINITY && i < p.labels.end; i++) {
+        t->spans.items[i].begin += p.frames.begin;
+        t->spans.items[i].end += p.frames.begin;
+    }
+    return CTCK_OK;
 }
 
 static ctck_status find_path(text_call *call) {
@@ -92,24 +134,37 @@ static ctck_status find_path(text_call *call) {
     TRY(RESERVE(&call->context, t->spans, count));
     TRY(RESERVE(&call->context, t->confidences, count));
     TRY(RESERVE(&call->context, t->path, frames));
-    ctck_array target = ctck_array_2d(t->speller.labels.items, CTCK_INT32, 1, count),
-               score = ctck_array_1d(&call->score, CTCK_FLOAT64, 1),
-               spans = ctck_array_3d(t->spans.items, CTCK_INT64, 1, count, 2),
-               path = ctck_array_2d(t->path.items, CTCK_INT32, 1, frames),
-               confidences = ctck_array_2d(t->confidences.items, CTCK_FLOAT64, 1, count);
-    ctck_alignments found = {sizeof found, &score, &spans, &path, .confidences = &confidences};
     call->taken = call->own;
-    if (t->delimiter < 0)
-        return ctck_align(&call->context, &t->options, &t->scores, &target, NULL, NULL, &found);
-    return ctck_align_optional_ends(&call->context, &t->options, &t->scores, &target, &found,
-                                    &call->taken);
+    call->score = 0;
+    if (!call->has_gaps)
+        return align_passage(call, (ctck_spoken_passage){{0, count}, {0, frames}},
+                             t->delimiter < 0 ? NULL : &call->taken);
+    ctck_move_passages(t, &call->passages);
+    for (int64_t i = 0; i < call->passages.list.count; i++)
+        TRY(align_passage(call, call->passages.list.items[i], NULL));
+    return CTCK_OK;
 }
 
-/* A delimiter inside a word stands for a dash or slash that the vocabulary lacks. */
-static bool has_dashes(const ctck_timed_text *t) {
+static bool is_apostrophe(const ctck_timed_text *t, int32_t label) {
+    return label != CTCK_WILDCARD &&
+           !strcmp(text_of_token(t->speller.vocabulary, label).begin, "'");
+}
+
+/* A delimiter inside a word stands for a dash or slash that the vocabulary lacks. An apostrophe
+ * that is not between letters may be a quotation mark. */
+static bool is_optional(const ctck_timed_text *t, ctck_range word, int64_t at) {
+    const int32_t *labels = t->speller.labels.items;
+    if (!is_apostrophe(t, labels[at]))
+        return labels[at] == t->delimiter;
+    return at == word.begin || at == word.end - 1 || labels[at - 1] == t->delimiter ||
+           labels[at + 1] == t->delimiter || labels[at - 1] == labels[at] ||
+           labels[at + 1] == labels[at];
+}
+
+static bool has_optional_labels(const ctck_timed_text *t) {
     for (int64_t i = 0; i < t->words.count; i++)
         for (int64_t at = t->words.items[i].labels.begin; at < t->words.items[i].labels.end; at++)
-            if (t->speller.labels.items[at] == t->delimiter)
+            if (is_optional(t, t->words.items[i].labels, at))
                 return true;
     return false;
 }
@@ -126,37 +181,50 @@ static ctck_status is_emitted(text_call *call, int64_t label, bool *emitted) {
     return CTCK_OK;
 }
 
-/* Leaves out the delimiters for dashes that the model does not emit along the path. */
-static ctck_status drop_silent_dashes(text_call *call) {
+/* Leaves out the optional labels that the model does not emit along the path. */
+static ctck_status drop_silent_labels(text_call *call) {
     ctck_timed_text *t = &call->t;
     int32_t *labels = t->speller.labels.items;
-    int64_t from = 0, to = 0;
+    int64_t from = 0, to = 0, last = -1; /* The last word that keeps a label. */
     for (int64_t i = 0; i < t->words.count; i++) {
-        ctck_range *word = &t->words.items[i].labels;
-        while (from < word->begin)
+        ctck_range *word = &t->words.items[i].labels, was = *word;
+        while (from < was.begin)
             labels[to++] = labels[from++];
-        for (word->begin = to; from < word->end; from++) {
+        for (word->begin = to; from < was.end; from++) {
             bool stays = true;
-            if (labels[from] == t->delimiter)
+            if (is_optional(t, was, from))
                 TRY(is_emitted(call, from, &stays));
             if (stays)
                 labels[to++] = labels[from];
         }
         word->end = to;
+        if (length_of(*word))
+            last = i;
+        /* A quotation mark that stood alone takes one of the delimiters around it along. */
+        if (length_of(*word) || !length_of(was))
+            continue;
+        if (from < call->own.end)
+            from += labels[from] == t->delimiter;
+        else if (last >= 0 && labels[to - 1] == t->delimiter)
+            for (to--; ++last <= i;)
+                t->words.items[last].labels = (ctck_range){to, to};
     }
     call->own.end -= from - to;
-    t->speller.labels.count = call->own.end;
-    return add_delimiter(t);
+    while (from < t->speller.labels.count)
+        labels[to++] = labels[from++];
+    t->speller.labels.count = to;
+    return CTCK_OK;
 }
 
-static ctck_status report_misfit(const text_call *call) {
+static ctck_status refuse_text(const text_call *call) {
     const int32_t *labels = call->t.speller.labels.items;
     int64_t least = length_of(call->own), frames = call->t.scores.shape[1];
     for (int64_t i = call->own.begin + 1; i < call->own.end; i++)
         least += labels[i] == labels[i - 1] && labels[i] != CTCK_WILDCARD;
     if (least > frames)
-        return FAIL(CTCK_ERROR_VALUE, "the text needs %" PRId64 " frames, and scores has %" PRId64,
-                    least, frames);
+        return FAIL(CTCK_ERROR_VALUE,
+                    "the text needs %" PRId64 " frames, and scores has %" PRId64 TRY_GAPS, least,
+                    frames);
     return FAIL(CTCK_ERROR_VALUE,
                 "the text cannot fit: every path for it crosses a probability of 0");
 }
@@ -172,6 +240,15 @@ static ctck_range timed_labels(const text_call *call, ctck_range word) {
     return word;
 }
 
+static void write_gaps(const ctck_passages *p, ctck_gap *gaps, char *text) {
+    if (p->gaps.count)
+        memcpy(text, p->gap_texts.items, (size_t)p->gap_texts.count);
+    for (int64_t i = 0; i < p->gaps.count; i++, text += strlen(text) + 1) {
+        gaps[i] = p->gaps.items[i];
+        gaps[i].text = text;
+    }
+}
+
 /* Its text is the words as they were written, with single spaces. */
 static ctck_status write_transcript(text_call *call, ctck_transcript **transcript) {
     ctck_timed_text *t = &call->t;
@@ -181,9 +258,14 @@ static ctck_status write_transcript(text_call *call, ctck_transcript **transcrip
     for (int64_t i = 0; i < t->words.count; i++)
         bytes += bytes_of(words[i].text) + 1;
     ctck_transcript_draft draft;
-    TRY(ctck_draft_transcript(&call->context, t->speller.labels.items + first, count,
-                              t->words.count, ctck_count_lines(&t->words), size_times(bytes, 3),
-                              &draft));
+    TRY(ctck_draft_transcript(
+        &call->context, t->speller.labels.items + first, count, t->words.count,
+        ctck_count_lines(&t->words), call->passages.gaps.count,
+        size_add(size_times(bytes, 3), (size_t)(t->words.count + call->passages.gap_texts.count)),
+        &draft));
+    uint8_t *spoken = (uint8_t *)draft.text + 3 * bytes;
+    draft.transcript->word_spoken = spoken;
+    write_gaps(&call->passages, draft.gaps, (char *)spoken + t->words.count);
     char *text = draft.text, *own = text + bytes;
     for (int64_t i = 0; i < t->words.count; i++) {
         if (i && words[i - 1].text.end != words[i].text.begin)
@@ -193,6 +275,7 @@ static ctck_status write_transcript(text_call *call, ctck_transcript **transcrip
         draft.words[i] = (ctck_word){own, labels.begin - first, labels.end - first};
         own = put_text(words[i].text, own);
         *own++ = 0;
+        spoken[i] = !words[i].unspoken;
     }
     *text = 0;
     draft.transcript->score = draft.transcript->acoustic_score = call->score;
@@ -200,6 +283,8 @@ static ctck_status write_transcript(text_call *call, ctck_transcript **transcrip
                                                    t->confidences.items + first, count);
     if (status == CTCK_OK)
         status = ctck_write_lines(t, &draft, draft.text + 2 * bytes);
+    if (status == CTCK_OK && !call->allows_gaps)
+        status = ctck_find_misfit(t, &draft.transcript->misfit);
     if (status == CTCK_OK)
         *transcript = draft.transcript;
     else
@@ -208,21 +293,32 @@ static ctck_status write_transcript(text_call *call, ctck_transcript **transcrip
 }
 
 static ctck_status align(text_call *call, ctck_transcript **transcript) {
+    ctck_passages *passages = &call->passages;
+    if (call->allows_gaps) {
+        bool whole;
+        TRY(ctck_keep_spoken(&call->t, passages, &whole));
+        call->has_gaps = !whole;
+        if (call->has_gaps)
+            call->own = (ctck_range){0, call->t.speller.labels.count};
+    }
     TRY(find_path(call));
     int64_t count = call->own.end;
-    TRY(drop_silent_dashes(call));
+    TRY(drop_silent_labels(call));
     if (call->own.end < count)
         TRY(find_path(call));
     if (call->score == -INFINITY)
-        return report_misfit(call);
-    TRY(ctck_time_wildcards(&call->t, call->taken));
+        return refuse_text(call);
+    TRY(call->has_gaps ? ctck_hear_gaps(&call->t, passages, &call->score)
+                       : ctck_time_wildcards(&call->t, call->taken));
+    for (int64_t i = 0; i < passages->list.count; i++)
+        TRY(ctck_time_wildcards(&call->t, passages->list.items[i].labels));
     return write_transcript(call, transcript);
 }
 
 ctck_status ctck_align_text(const ctck_context *context, const ctck_text_options *options,
                             const ctck_vocabulary *vocabulary, const ctck_array *scores,
                             const char *text, ctck_transcript **transcript) {
-    text_call call = {0};
+    text_call call = {.aligns = true};
     ctck_status status = begin(&call, context, options, vocabulary, scores, text, transcript);
     return end(&call, status == CTCK_OK ? align(&call, transcript) : status);
 }
@@ -291,9 +387,9 @@ static ctck_status sum_losses(text_call *call, double *loss) {
 
 static ctck_status find_loss(text_call *call, double *loss) {
     TRY(refuse_wildcards(&call->t));
-    if (has_dashes(&call->t)) {
+    if (has_optional_labels(&call->t)) {
         TRY(find_path(call));
-        TRY(drop_silent_dashes(call));
+        TRY(drop_silent_labels(call));
     }
     return sum_losses(call, loss);
 }

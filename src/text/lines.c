@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/context.h"
-#include "ctc/sequence/batch.h"
 #include "simd/cpu.h"
+#include "text/misfit.h"
 
 /* The frames in a stretch, which is about two words. Frames on which both the path and the model
  * have the blank do not count, so its meaning depends little on the pace or the frame rate. */
@@ -16,7 +16,7 @@ static bool ends_line(uint32_t code) {
            code == 0x2028 || code == 0x2029;
 }
 
-static bool starts_line(const ctck_written_word *words, int64_t i) {
+bool ctck_starts_line(const ctck_written_word *words, int64_t i) {
     if (!i)
         return true;
     for (ctck_text space = {words[i - 1].text.end, words[i].text.begin}; !is_empty(space);)
@@ -28,14 +28,14 @@ static bool starts_line(const ctck_written_word *words, int64_t i) {
 int64_t ctck_count_lines(const ctck_written_words *words) {
     int64_t count = 0;
     for (int64_t i = 0; i < words->count; i++)
-        count += starts_line(words->items, i);
+        count += ctck_starts_line(words->items, i);
     return count;
 }
 
 static void split(const ctck_written_words *all, ctck_line *lines, char *text) {
     const ctck_written_word *words = all->items;
     for (int64_t i = 0, count = 0; i < all->count; i++) {
-        if (starts_line(words, i)) {
+        if (ctck_starts_line(words, i)) {
             text += i > 0;
             lines[count++] = (ctck_line){.text = text, .first_word = i};
         } else if (words[i - 1].text.end != words[i].text.begin) {
@@ -60,13 +60,6 @@ static void time_line(ctck_line *line, const ctck_frame_span *words) {
     }
 }
 
-/* How far the path's class lies below the best one, in nats. */
-static double regret_at(const ctck_timed_text *t, int64_t frame, int64_t best) {
-    double top = ctck_number_at(rows_of_item(&t->scores, 0), frame, best),
-           ours = ctck_number_at(rows_of_item(&t->scores, 0), frame, t->path.items[frame]);
-    return t->options.kind == CTCK_PROBS ? log(top) - log(ours) : top - ours;
-}
-
 /* The most regret in any stretch of these frames, which were just heard. */
 static double worst_regret(const ctck_timed_text *t, ctck_range frames) {
     const ctck_range *spans = t->heard_spans.items;
@@ -81,7 +74,7 @@ static double worst_regret(const ctck_timed_text *t, ctck_range frames) {
                 recent[count++ % STRETCH] = 0;
             continue;
         }
-        recent[count++ % STRETCH] = regret_at(t, frame, best);
+        recent[count++ % STRETCH] = ctck_regret_at(t, frame, best);
         double sum = 0;
         for (int i = 0; i < STRETCH; i++)
             sum += recent[i];
@@ -96,6 +89,21 @@ static ctck_status judge(ctck_timed_text *t, ctck_line *line, ctck_range frames)
     line->confidence = exp(-worst_regret(t, frames) / STRETCH);
     leave_float_mode(before);
     return CTCK_OK;
+}
+
+/* A line does not match if one of its words is unspoken, or if it has a gap inside. */
+static void reject_broken_lines(const ctck_transcript_draft *draft) {
+    const ctck_transcript *all = draft->transcript;
+    for (int64_t i = 0, gap = 0; i < all->line_count; i++) {
+        ctck_line *line = &draft->lines[i];
+        while (gap < all->gap_count && all->gaps[gap].span.start < line->span.start)
+            gap++;
+        bool broken = gap < all->gap_count && all->gaps[gap].span.start < line->span.end;
+        for (int64_t word = line->first_word; word < line->end_word; word++)
+            broken |= !all->word_spoken[word];
+        if (broken)
+            line->confidence = 0;
+    }
 }
 
 ctck_status ctck_write_lines(ctck_timed_text *t, const ctck_transcript_draft *draft, char *text) {
@@ -116,5 +124,8 @@ ctck_status ctck_write_lines(ctck_timed_text *t, const ctck_transcript_draft *dr
         }
         last = line;
     }
-    return last ? judge(t, last, (ctck_range){begin, t->scores.shape[1]}) : CTCK_OK;
+    if (last)
+        TRY(judge(t, last, (ctck_range){begin, t->scores.shape[1]}));
+    reject_broken_lines(draft);
+    return CTCK_OK;
 }

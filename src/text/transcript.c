@@ -8,7 +8,7 @@
 #include "text/words.h"
 
 /* One block: this, the spans and the confidences of the labels and then of the words, the words,
- * the lines, the labels, and the text. */
+ * the lines, the gaps, the labels, and the text. */
 typedef struct {
     ctck_transcript transcript;
     ctck_context context;
@@ -21,26 +21,32 @@ static double *confidences_in(block *b) {
 
 ctck_status ctck_draft_transcript(const ctck_context *context, const int32_t *labels,
                                   int64_t label_count, int64_t word_count, int64_t line_count,
-                                  size_t text_bytes, ctck_transcript_draft *draft) {
+                                  int64_t gap_count, size_t text_bytes,
+                                  ctck_transcript_draft *draft) {
     size_t times = sizeof(ctck_frame_span) + sizeof(double);
     size_t arrays = size_add(size_times(times + sizeof *labels, label_count),
                              size_times(times + sizeof(ctck_word), word_count));
     arrays = size_add(arrays, size_times(sizeof(ctck_line), line_count));
+    arrays = size_add(arrays, size_times(sizeof(ctck_gap), gap_count));
     block *made = ctck_allocate(context, size_add(size_add(sizeof *made, arrays), text_bytes));
     if (!made)
         return NO_MEMORY_FOR_TEXT();
     ctck_transcript *t = &made->transcript;
-    *t = (ctck_transcript){
-        .word_count = word_count, .label_count = label_count, .line_count = line_count};
+    *t = (ctck_transcript){.word_count = word_count,
+                           .label_count = label_count,
+                           .line_count = line_count,
+                           .gap_count = gap_count};
     made->context = *context;
     ctck_word *words = (ctck_word *)(confidences_in(made) + label_count + word_count);
     ctck_line *lines = (ctck_line *)(words + word_count);
-    int32_t *own_labels = (int32_t *)(lines + line_count);
+    ctck_gap *gaps = (ctck_gap *)(lines + line_count);
+    int32_t *own_labels = (int32_t *)(gaps + gap_count);
     for (int64_t i = 0; i < label_count; i++)
         own_labels[i] = labels[i];
-    *draft = (ctck_transcript_draft){t, words, lines, (char *)(own_labels + label_count)};
+    *draft = (ctck_transcript_draft){t, words, lines, gaps, (char *)(own_labels + label_count)};
     t->words = words;
     t->lines = line_count ? lines : NULL;
+    t->gaps = gap_count ? gaps : NULL;
     t->labels = own_labels;
     t->text = draft->text;
     return CTCK_OK;
@@ -57,7 +63,7 @@ ctck_status ctck_write_transcript(ctck_speller *speller, ctck_transcript **trans
     }
     ctck_transcript_draft draft;
     TRY(ctck_draft_transcript(speller->context, speller->labels.items, speller->labels.count, words,
-                              0, (size_t)(2 * bytes + words), &draft));
+                              0, 0, (size_t)(2 * bytes + words), &draft));
     char *text = draft.text, *own = text + bytes;
     words = 0;
     for (int64_t i = 0, space = 0, end_label = 0; i < speller->symbols.count; i++) {
@@ -97,7 +103,7 @@ static void time_words(const ctck_transcript *t, ctck_frame_span *spans, double 
                             : first < t->label_count ? t->spans[first].start
                                                      : 0;
             spans[i] = (ctck_frame_span){frame, frame};
-            confidences[i] = 1;
+            confidences[i] = !t->word_spoken || t->word_spoken[i];
             continue;
         }
         double sum = 0;

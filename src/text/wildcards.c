@@ -5,7 +5,7 @@
 #include "base/array.h"
 #include "text/words.h"
 
-static ctck_array scores_on(const ctck_timed_text *t, ctck_range frames) {
+ctck_array ctck_scores_on(const ctck_timed_text *t, ctck_range frames) {
     ctck_array some = t->scores;
     if (length_of(frames))
         some.data = (char *)some.data + frames.begin * some.strides[1] * type_bytes(some.type);
@@ -13,32 +13,44 @@ static ctck_array scores_on(const ctck_timed_text *t, ctck_range frames) {
     return some;
 }
 
-ctck_status ctck_hear(ctck_timed_text *t, ctck_range frames) {
+static ctck_status hear(ctck_timed_text *t, ctck_range frames, const ctck_array *confidences,
+                        double *score) {
     const ctck_context *context = t->heard.context;
     int64_t room = length_of(frames);
     t->heard.labels.count = t->heard_spans.count = 0;
     TRY(RESERVE(context, t->heard.labels, room));
     TRY(RESERVE(context, t->heard_spans, room));
     int32_t count = 0;
-    double score;
-    ctck_array scores = scores_on(t, frames),
+    ctck_array scores = ctck_scores_on(t, frames),
                labels = ctck_array_3d(t->heard.labels.items, CTCK_INT32, 1, 1, room),
                counts = ctck_array_2d(&count, CTCK_INT32, 1, 1),
-               totals = ctck_array_2d(&score, CTCK_FLOAT64, 1, 1),
+               totals = ctck_array_2d(score, CTCK_FLOAT64, 1, 1),
                spans = ctck_array_4d(t->heard_spans.items, CTCK_INT64, 1, 1, room, 2);
     ctck_search_options options = {sizeof options, t->options.blank,
                                    .kind = (int32_t)t->options.kind};
-    ctck_hypotheses found = {sizeof found, &labels, &counts, &totals, .spans = &spans};
+    ctck_hypotheses found = {sizeof found, &labels, &counts,
+                             &totals,      &spans,  .confidences = confidences};
     TRY(ctck_greedy(context, &options, &scores, NULL, &found));
     t->heard.labels.count = t->heard_spans.count = max64(count, 0);
     return CTCK_OK;
+}
+
+ctck_status ctck_hear(ctck_timed_text *t, ctck_range frames) {
+    return hear(t, frames, NULL, &(double){0});
+}
+
+ctck_status ctck_hear_and_weigh(ctck_timed_text *t, ctck_range frames, double *score) {
+    TRY(RESERVE(t->heard.context, t->heard_confidences, length_of(frames)));
+    ctck_array confidences =
+        ctck_array_3d(t->heard_confidences.items, CTCK_FLOAT64, 1, 1, length_of(frames));
+    return hear(t, frames, &confidences, score);
 }
 
 /* Aligns one label by itself on these frames. */
 static ctck_status place(ctck_timed_text *t, int64_t label, ctck_range frames) {
     ctck_range *span = &t->spans.items[label];
     double score;
-    ctck_array scores = scores_on(t, frames),
+    ctck_array scores = ctck_scores_on(t, frames),
                target = ctck_array_2d(t->speller.labels.items + label, CTCK_INT32, 1, 1),
                totals = ctck_array_1d(&score, CTCK_FLOAT64, 1),
                spans = ctck_array_3d(span, CTCK_INT64, 1, 1, 2),
@@ -99,6 +111,13 @@ static int64_t divide(uint64_t a, uint64_t b) {
     return (int64_t)(a / b + (2 * (a % b) + (a / b & 1) > b));
 }
 
+static bool is_silence(const ctck_timed_text *t, ctck_range frames) {
+    for (int64_t frame = frames.begin; frame < frames.end; frame++)
+        if (t->path.items[frame] != t->options.blank && t->path.items[frame] != t->delimiter)
+            return false;
+    return true;
+}
+
 /* Deals what was heard on these frames out to a run of wildcards, by weight, one or more each. */
 static ctck_status share(ctck_timed_text *t, ctck_range run, ctck_range frames,
                          const ctck_written_word **word) {
@@ -116,6 +135,8 @@ static ctck_status share(ctck_timed_text *t, ctck_range run, ctck_range frames,
         TRY(place(
             t, label,
             (ctck_range){frames.begin + heard[begin].begin, frames.begin + heard[end - 1].end}));
+        if (is_silence(t, t->spans.items[label]))
+            t->confidences.items[label] = 0;
         begin = end;
     }
     return CTCK_OK;

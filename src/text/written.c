@@ -9,7 +9,7 @@ enum { LEFT_QUOTE = 0x2018, RIGHT_QUOTE = 0x2019, MODIFIER_APOSTROPHE = 0x2BC };
 
 typedef struct {
     ctck_speller *speller;
-    int64_t delimiter;
+    int64_t delimiter, most_labels;
     ctck_written_words *words;
     int64_t first_label;    /* The text's. */
     bool after_space;       /* No label has come since the last white space. */
@@ -135,8 +135,12 @@ static ctck_status spell_word(writing *w, ctck_text word) {
     return w->speller->stuck ? spell_in_parts(w, word, starts_word) : CTCK_OK;
 }
 
+static bool is_full(const writing *w) { return w->speller->labels.count > w->most_labels; }
+
 static ctck_status add_word(writing *w, ctck_text word) {
     ctck_speller *s = w->speller;
+    if (is_full(w))
+        return CTCK_OK;
     int64_t place = s->labels.count;
     TRY(spell_word(w, word));
     int64_t count = s->labels.count - place;
@@ -146,7 +150,7 @@ static ctck_status add_word(writing *w, ctck_text word) {
     }
     if (w->words)
         TRY_APPEND(s->context, *w->words,
-                   (ctck_written_word){word, {s->labels.count - count, s->labels.count}});
+                   (ctck_written_word){word, {s->labels.count - count, s->labels.count}, false});
     return CTCK_OK;
 }
 
@@ -186,7 +190,7 @@ static ctck_status add_text(writing *w, ctck_text text) {
     TRY(first_label_of(w->speller, ctck_text_of("\xE2\x80\x99"), &curly));
     TRY(first_label_of(w->speller, ctck_text_of("'"), &straight));
     w->quote_is_straight = curly == straight;
-    for (ctck_text field = ctck_take_field(&text); !is_empty(field);
+    for (ctck_text field = ctck_take_field(&text); !is_empty(field) && !is_full(w);
          field = ctck_take_field(&text)) {
         TRY(ctck_poll(w->speller->context));
         w->after_space = true;
@@ -196,8 +200,8 @@ static ctck_status add_text(writing *w, ctck_text text) {
 }
 
 ctck_status ctck_spell_written(ctck_speller *speller, ctck_text text, int64_t delimiter,
-                               ctck_written_words *words) {
-    writing w = {speller, delimiter, words, .first_label = speller->labels.count};
+                               int64_t most_labels, ctck_written_words *words) {
+    writing w = {speller, delimiter, most_labels, words, .first_label = speller->labels.count};
     ctck_status status = add_text(&w, text);
     ctck_release(speller->context, w.kept.items);
     speller->stuck = w.stuck;

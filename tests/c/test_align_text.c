@@ -57,6 +57,38 @@ static ctck_status align_and_score(const ctck_context *context, const void *unus
     return status;
 }
 
+/* The text has "ab" among words that are not spoken, and lacks the "BB" that is. */
+static ctck_status align_with_gaps(const ctck_context *context, const void *limit) {
+    double values[MOST_FRAMES * CLASSES];
+    ctck_array scores = spoken("B_B|AB|_", values);
+    for (int i = 0; i < 8 * CLASSES; i++)
+        values[i] *= 100;
+    ctck_text_options options = {sizeof options, *(const size_t *)limit, .gaps = 1};
+    ctck_vocabulary *v = NULL;
+    ctck_transcript *t = NULL;
+    ctck_status status = ctck_vocabulary_create(context, NULL, tokens, CLASSES, &v);
+    if (status == CTCK_OK)
+        status = ctck_align_text(context, &options, v, &scores, "aaaaaa\nab", &t);
+    if (status == CTCK_OK) {
+        CHECK(!t->word_spoken[0] && t->word_confidences[0] == 0 && !t->lines[0].spoken, "unspoken");
+        CHECK(t->word_spans[1].start == 4 && t->word_spans[1].end == 6, "the spoken word");
+        CHECK(t->gap_count == 1 && !strcmp(t->gaps[0].text, "BB") && t->gaps[0].span.end == 3,
+              "the gap");
+    }
+    ctck_transcript_destroy(t);
+    ctck_vocabulary_destroy(v);
+    return status;
+}
+
+static void gaps_keep_to_the_memory_limit(void) {
+    size_t limit = 1;
+    CHECK_REFUSED(align_with_gaps(NULL, &limit), "least workspace is ");
+    limit = strtoull(strstr(ctck_error_message(), "workspace is ") + 13, NULL, 10);
+    fail_each_allocation(align_with_gaps, &limit);
+    limit--;
+    CHECK_REFUSED(align_with_gaps(NULL, &limit), "memory limit");
+}
+
 static void arguments_are_checked(void) {
     double values[MOST_FRAMES * CLASSES], loss;
     ctck_array scores = spoken("AB", values), narrow = ctck_array_2d(values, CTCK_FLOAT64, 2, 3);
@@ -77,5 +109,6 @@ int main(void) {
     start_test();
     fail_each_allocation(align_and_score, NULL);
     arguments_are_checked();
+    gaps_keep_to_the_memory_limit();
     return 0;
 }

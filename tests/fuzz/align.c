@@ -36,7 +36,7 @@ void fuzz_align(void) {
     const batch *b = &c.b;
     draw_targets(&c.b, true);
     int64_t room = b->labels + draw(2), limit = integer_or_odd(draw(2) ? 0 : draw(200000));
-    ctck_align_options options = {sizeof options, (size_t)limit, b->blank, b->kind};
+    ctck_align_options options = {sizeof options, (size_t)limit, b->blank, b->kind, draw(2)};
     ctck_alignments out = {sizeof out, .scores = ARRAY(OUTPUT, CTCK_FLOAT64, b->items)};
     out.spans = ARRAY(OUTPUT, CTCK_INT64, b->items, room, 2);
     out.paths = draw(4) ? ARRAY(OUTPUT, CTCK_INT32, b->items, b->frames) : NULL;

@@ -86,6 +86,24 @@ def test_on_a_tie_labels_start_earliest(seed):
     assert ctckit.align(p / 10, target, kind="probs").spans[:, 0].tolist() == starts(best)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_kept_repeats_against_every_path(seed):
+    rng = np.random.default_rng(seed)
+    p, target = rng.integers(1, 4, (6, 3)), rng.integers(1, 3, rng.integers(7)).tolist()
+    paths = [it for it in itertools.product(range(3), repeat=6) if list(filter(None, it)) == target]
+    best = min(paths, key=lambda path: (-p[range(6), path].prod(), np.flatnonzero(path).tolist()))
+    found = ctckit.align(p / 10, target, kind="probs", merge_repeats=False)
+    assert found.path.tolist() == list(best)
+    assert found.spans.tolist() == [[frame, frame + 1] for frame in np.flatnonzero(best)]
+    assert found.score == pytest.approx(np.log(p[range(6), best] / 10).sum())
+
+
+def test_kept_repeats_need_a_frame_a_label_and_a_wildcard_takes_more():
+    assert ctckit.align(peaks([1, 1]), [1, 1, 1], merge_repeats=False).status is Status.INFEASIBLE
+    found = ctckit.align(peaks([1, 1, 3, 3, 3, 2]), [1, 1, WILDCARD, 2], merge_repeats=False)
+    assert found.spans.tolist() == [[0, 1], [1, 2], [2, 5], [5, 6]]
+
+
 def peaks(path, classes=4):
     return 9 * np.eye(classes, dtype=np.float32)[path]
 

@@ -10,7 +10,7 @@ from inputs import as_kind, emission, least_workspace, needs_data, random_target
 from misleading import CASES, CLASSES, with_errors
 
 
-def best_path(scores, target, blank, kind):
+def best_path(scores, target, blank, kind, merge_repeats):
     """Return the class of each frame and the label of each, or -1, from the whole lattice."""
     with np.errstate(divide="ignore"):
         x = np.log(scores.astype(np.float64)) if kind == "probs" else scores.astype(np.float64)
@@ -19,10 +19,15 @@ def best_path(scores, target, blank, kind):
     states = np.full(2 * len(target) + 1, blank)
     states[1::2] = target
     no_skip = np.where((states[2:] != states[:-2]) | (states[2:] == WILDCARD), 0, -np.inf)
+    no_stay = np.zeros(len(states))
+    if not merge_repeats:
+        no_skip[1::2] = 0
+        no_stay[1::2] = np.where(target == WILDCARD, 0, -np.inf)
     row, steps = np.r_[0, np.full(len(states) - 1, -np.inf)], []
     for frame in gains:
-        one, two = row[:-1] > row[1:], row[:-2] + no_skip
-        np.maximum(row[1:], row[:-1].copy(), out=row[1:])
+        before, row = row, row + no_stay
+        one, two = before[:-1] > row[1:], before[:-2] + no_skip
+        np.maximum(row[1:], before[:-1], out=row[1:])
         steps.append((np.packbits(one), np.packbits(two > row[2:])))
         np.maximum(row[2:], two, out=row[2:])
         row += frame.take(states)
@@ -39,10 +44,10 @@ def best_path(scores, target, blank, kind):
     return classes, np.where(path % 2, path // 2, -1)
 
 
-def check(scores, target, blank=0, kind="logits"):
-    how = {"blank": blank, "kind": kind}
+def check(scores, target, blank=0, kind="logits", merge_repeats=True):
+    how = {"blank": blank, "kind": kind, "merge_repeats": merge_repeats}
     found = ctckit.align(scores, target, **how)
-    classes, labels = best_path(scores, target, blank, kind)
+    classes, labels = best_path(scores, target, **how)
     np.testing.assert_array_equal(found.path, classes)
     frames = np.flatnonzero(labels >= 0)
     starts = frames[np.unique(labels[frames], return_index=True)[1]]
@@ -93,6 +98,18 @@ def test_a_long_text_with_many_small_errors(classes, copies):
     scores[wrong, rng.integers(1, classes, len(wrong))] = 26
     scores[wrong, 0] = np.minimum(scores[wrong, 0], 2)
     check(np.tile(scores, (copies, 1)), np.tile(target, copies))
+
+
+@pytest.mark.parametrize("wildcards", [0, 8])
+def test_kept_repeats_in_a_long_text_with_errors(wildcards):
+    rng = np.random.default_rng(7)
+    said = np.repeat(random_target(rng, 1200, CLASSES), rng.integers(1, 4, 1200))
+    path = np.zeros(4 * len(said), int)
+    path[4 * (np.arange(len(said)) // 2) * 2 + np.arange(len(said)) % 2] = said
+    scores = 13 * np.eye(CLASSES)[path] + rng.standard_normal((len(path), CLASSES))
+    wrong = np.arange(44, len(scores), 80)
+    scores[wrong, rng.integers(1, CLASSES, len(wrong))] = 26
+    check(scores, with_wildcards(rng, said, wildcards), merge_repeats=False)
 
 
 def test_a_wildcard_may_hold_the_path_back_until_the_end():

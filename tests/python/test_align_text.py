@@ -103,6 +103,7 @@ def test_wildcards_do_not_share_a_token_that_holds_two_words():
     assert times(found) == [("1", 1, 2), ("2", 2, 3)]
 
 
+@pytest.mark.filterwarnings("ignore:the vocabulary cannot spell")
 def test_han_by_its_unicode_name():
     names = {
         chr(code): name
@@ -187,6 +188,7 @@ def test_punctuation_that_the_vocabulary_has_takes_frames():
     assert times(found) == [("(A),", 0, 3), ("a", 4, 5)]
 
 
+@pytest.mark.filterwarnings("ignore:the vocabulary cannot spell")
 @settings(max_examples=150)
 @given(st.text("ab1£ -,'\n你\u0301\u200b|", max_size=14), st.integers(0, 2**32))
 def test_any_text_gets_its_words_in_order(text, seed):
@@ -288,7 +290,7 @@ def test_refusals():
 
 def test_warnings_point_at_the_caller():
     with pytest.warns(UserWarning, match="blank") as caught:
-        align_text(peaks("Z" * 200 + "A"), "a", ENGLISH)
+        align_text(peaks("Z" * 200 + "A"), "za", ENGLISH)
     assert [warning.filename for warning in caught] == [__file__]
     with pytest.warns(UserWarning, match="probabilities") as caught:
         align_text(as_kind(peaks("A__|_B_"), "probs"), "a 1", ENGLISH)
@@ -314,3 +316,30 @@ def test_wav2vec2_ends_with_a_delimiter():
     plain = ctckit.ctc_loss(scores, vocabulary.encode(about["text"])).loss
     assert plain == pytest.approx(43.5, abs=0.05)
     assert text_loss(scores, about["text"].lower(), vocabulary) == pytest.approx(0.03, abs=0.005)
+
+
+def test_a_wildcard_in_whose_place_nothing_is_heard_has_no_confidence():
+    found = align_text(peaks("A|___|B|CD|E"), "a 12 b 34 e", ENGLISH)
+    assert [round(word.confidence) for word in found.words] == [1, 0, 1, 1, 1]
+    assert found.words[1].confidence == 0
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "spans"),
+    [
+        ("A|___COLD__|B", "a 'cold' b", [(0, 1), (5, 9), (12, 13)]),
+        ("A|_'TIS_|BOYS'_", "a 'tis boys'", [(0, 1), (3, 7), (9, 14)]),
+        ("___IT'S|_A__|B___", "''it's 'a'-b,''", [(3, 7), (9, 14)]),
+        ("_A|__B__", "' a ' b '", [(1, 1), (1, 2), (2, 2), (5, 6), (6, 6)]),
+    ],
+)
+def test_a_straight_quote_takes_frames_only_if_the_model_emits_it(path, text, spans):
+    found = align_text(peaks(path), text, ENGLISH)
+    assert [(word.start, word.end) for word in found.words] == spans
+    assert "".join(LETTERS[label] for label in found.labels) == path.replace("_", "")
+
+
+@pytest.mark.parametrize("text", ["some words " * 10**5, "你" * 10**5], ids=["words", "han"])
+def test_a_text_far_too_long_is_refused_before_it_is_spelled(text):
+    with pytest.raises(ValueError, match=r"several times the 500 frames.*gaps"):
+        align_text(peaks("_" * 500), text, ENGLISH)

@@ -74,6 +74,9 @@ CALLS = {
     "align_text": lambda n: ctckit.align_text(
         rows(10**6, CLASSES), "abcdefghij" * 5000, VOCABULARY, threads=n
     ),
+    "align_text with gaps": lambda n: ctckit.align_text(
+        rows(10**6, CLASSES), "abcde fghij " * 10**4, VOCABULARY, gaps=True, threads=n
+    ),
     "cross_entropy": lambda n: ctckit.cross_entropy(
         rows(10**6, 10**5), zeros(10**6), grad=False, threads=n
     ),

@@ -45,6 +45,7 @@ class _AlignOptions(TypedDict, total=False):
     blank: int
     kind: Kind
     time_major: bool
+    merge_repeats: bool
     memory_limit: int | None
     threads: int | None
 
@@ -90,6 +91,7 @@ def align(
     blank: int = 0,
     kind: Kind = "logits",
     time_major: bool = False,
+    merge_repeats: bool = True,
     memory_limit: int | None = None,
     threads: int | None = None,
 ) -> Alignment | list[Alignment]:
@@ -104,6 +106,8 @@ def align(
         blank: The blank's class. Negative counts from the end.
         kind: "logits", "log_probs" or "probs".
         time_major: Whether the first axis of `scores` is time.
+        merge_repeats: False for models in which every frame that is not blank emits a label. Each
+            label but a wildcard then takes one frame, and equal ones need no blank between them.
         memory_limit: The most bytes of workspace. It never changes a result.
         threads: The most threads to use, each for whole items. The default is that of `info()`.
 
@@ -140,6 +144,7 @@ def align(
         {
             "blank": integer(blank, "blank"),
             "kind": kind_code(kind),
+            "keep_repeats": not merge_repeats,
             "memory_limit": limit_in_bytes(memory_limit),
         },
         count_or_default(threads, "threads"),

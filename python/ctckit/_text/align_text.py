@@ -1,6 +1,7 @@
 """The alignment and the loss of a written text."""
 
 import re
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -8,7 +9,8 @@ from .. import _core
 from .._interop.arguments import Kind, count_or_default, kind_code
 from .._interop.arrays import describe
 from .._interop.batch import warn_if_probabilities
-from .transcript import Transcript, transcript_from
+from .misfit import complaint_about
+from .transcript import Gap, Transcript, transcript_from
 from .vocabulary import Vocabulary
 
 _Result = TypeVar("_Result")
@@ -28,6 +30,7 @@ def _run(
     vocabulary: Vocabulary,
     kind: Kind,
     threads: int | None,
+    gaps: bool = False,
 ) -> _Result:
     if not isinstance(text, str):
         raise TypeError(f"text is a {type(text).__name__}, and must be a str")
@@ -38,7 +41,7 @@ def _run(
         vocabulary._handle,
         (describe(values),),
         _NOT_FOR_C.sub(_stand_in, text),
-        {"kind": kind_code(kind)},
+        {"kind": kind_code(kind), "gaps": bool(gaps)},
         count_or_default(threads, "threads"),
     )
     if kind == "logits":
@@ -52,6 +55,7 @@ def align_text(
     text: str,
     vocabulary: Vocabulary,
     *,
+    gaps: bool = False,
     kind: Kind = "logits",
     threads: int | None = None,
 ) -> Transcript:
@@ -64,13 +68,20 @@ def align_text(
         scores: One item, [T,C], of any floating type.
         text: What is said, as people write it, in any letter case and Unicode form.
         vocabulary: The tokens of the C classes.
+        gaps: Whether the path may pass over speech that the text lacks, and over words that are not
+            spoken. The recording may then be any part of the text, or the text of the recording.
         kind: "logits", "log_probs" or "probs".
         threads: The most threads to use. One item is aligned by one.
 
     Returns:
         A `Transcript` whose words are the text's, in its own spelling. They are split at white
         space, Han and kana, as a `Decoder` splits them. Its `lines` are the text's too, and its
-        score is that of the best path.
+        score is that of the best path. With `gaps`, a word that was passed over is not `spoken`,
+        and `Transcript.gaps` has the speech that was.
+
+    Warns:
+        UserWarning: If the text is mostly wildcards, if without `gaps` a stretch of it fits badly,
+            or if with `gaps` none of it is spoken.
 
     Raises:
         ValueError: If the text cannot fit the frames, or they hold a bad number, or their classes
@@ -83,8 +94,9 @@ def align_text(
         >>> [(word.text, word.start, word.end) for word in found.words]
         [('A,', 0, 1), ('a!', 3, 4)]
     """
-    timed = _run(_core.align_text, scores, text, vocabulary, kind, threads)
+    timed, passed, misfit = _run(_core.align_text, scores, text, vocabulary, kind, threads, gaps)
     found = transcript_from(timed, vocabulary._tokens)
+    found.gaps, found.gaps_allowed = [Gap(*gap) for gap in passed], bool(gaps)
     if _NOT_FOR_C.search(text):
         found.text = " ".join(text.removeprefix("\ufeff").split())
         characters = iter(found.text.replace(" ", ""))
@@ -93,6 +105,8 @@ def align_text(
         written = filter(str.strip, text.removeprefix("\ufeff").splitlines())
         for line, own in zip(found.lines, written, strict=True):
             line.text = " ".join(own.split())
+    if complaint := complaint_about(found, *misfit):
+        warnings.warn(complaint, stacklevel=2)
     return found
 
 

@@ -24,12 +24,16 @@ typedef struct {
     ctck_queued *queue;
     ctck_first_bad bad;
     ctck_range *taken; /* Or null; see ctck_align_optional_ends. */
+    ctck_gaps *gaps;   /* Or null; see ctck_find_passages. */
+    bool possible;     /* With gaps. */
 } alignment;
 
 static int64_t least_frames_of(const ctck_align_item *a) {
     const int32_t *first = a->target.label_columns, *end = first + a->target.labels;
+    if (a->gaps)
+        return 0;
     if (!a->optional_ends)
-        return a->target.least_frames;
+        return a->keeps_repeats ? a->target.labels : a->target.least_frames;
     return a->target.least_frames - 2 - (first[0] == first[1]) - (end[-1] == end[-2]);
 }
 
@@ -65,11 +69,17 @@ static void item_task(void *argument, int64_t task, int64_t worker) {
         .target = ctck_read_target(&call->batch, queued.item, queued.labels_before,
                                    &call->layout.target, slot),
         .optional_ends = call->taken != NULL,
+        .keeps_repeats = call->options.keep_repeats != 0,
+        .gaps = call->gaps,
         .spans = call->output.spans,
         .item = queued.item,
     };
     ctck_range labels = {0, 0};
     ctck_item_status status = align_item(call, &a, summaries, &labels);
+    if (call->gaps) {
+        call->possible = status == CTCK_ITEM_OK;
+        return;
+    }
     if (call->taken)
         *call->taken = labels;
     ELEMENT(double, call->output.scores, a.item, 0, 0, 0) =
@@ -119,52 +129,68 @@ static size_t memory_limit(const ctck_align_options *options) {
                                  : ctck_share_of_memory(DEFAULT_MEMORY_PROPORTION);
 }
 
-static ctck_status align(const ctck_context *context, const ctck_align_options *options,
-                         const ctck_array *scores, const ctck_array *targets,
-                         const ctck_array *input_lengths, const ctck_array *target_lengths,
-                         const ctck_alignments *alignments, ctck_range *taken) {
-    alignment call = {.taken = taken};
-    ctck_batch *batch = &call.batch;
-    TRY(ctck_choose_isa(&call.isa));
-    TRY(ctck_read_context(&call.context, context));
-    TRY(ctck_read_struct(&call.options, sizeof call.options, options, "options"));
-    TRY(ctck_check_kind(call.options.kind));
-    TRY(ctck_check_scores(batch, scores, input_lengths, call.options.blank,
-                          (int)call.options.kind));
+static ctck_status align(alignment *call, const ctck_context *context,
+                         const ctck_align_options *options, const ctck_array *scores,
+                         const ctck_array *targets, const ctck_array *input_lengths,
+                         const ctck_array *target_lengths, const ctck_alignments *alignments) {
+    ctck_batch *batch = &call->batch;
+    TRY(ctck_choose_isa(&call->isa));
+    TRY(ctck_read_context(&call->context, context));
+    TRY(ctck_read_struct(&call->options, sizeof call->options, options, "options"));
+    TRY(ctck_check_kind(call->options.kind));
+    TRY(ctck_check_scores(batch, scores, input_lengths, call->options.blank,
+                          (int)call->options.kind));
     batch->wildcards = true;
     TRY(ctck_check_targets(batch, targets, target_lengths));
-    TRY(check_output(&call, alignments));
+    if (!call->gaps)
+        TRY(check_output(call, alignments));
     if (!batch->items)
         return CTCK_OK;
-    size_t limit = memory_limit(&call.options);
-    if (call.context.workspace &&
-        (!call.options.memory_limit || call.context.workspace_bytes < limit))
-        limit = call.context.workspace_bytes;
-    ctck_align_size size = {batch->items, batch->max_frames, batch->max_labels, batch->classes};
+    size_t limit = memory_limit(&call->options);
+    if (call->context.workspace &&
+        (!call->options.memory_limit || call->context.workspace_bytes < limit))
+        limit = call->context.workspace_bytes;
+    ctck_align_size size = {batch->items, batch->max_frames, batch->max_labels, batch->classes, 0};
+    if (call->gaps)
+        size.longest_gap =
+            (int64_t)((call->gaps->opening + call->gaps->speech * (double)size.frames) /
+                      call->gaps->label) +
+            1;
     int64_t workers =
-        ctck_workers_for(batch, &call.context, 0.5e-9, 50e-9 + 0.3e-9 * (double)size.labels);
-    TRY(ctck_lay_out_alignment(size, workers, limit, &call.layout));
+        ctck_workers_for(batch, &call->context, 0.5e-9, 50e-9 + 0.3e-9 * (double)size.labels);
+    TRY(ctck_lay_out_alignment(size, workers, limit, &call->layout));
     ctck_workspace workspace;
-    TRY(ctck_acquire_workspace(&call.context, call.layout.bytes, &workspace));
-    call.memory = workspace.base;
-    ctck_status status = ctck_team_run(&call.context, call.layout.workers, lead, &call);
-    ctck_release_workspace(&call.context, workspace);
+    TRY(ctck_acquire_workspace(&call->context, call->layout.bytes, &workspace));
+    call->memory = workspace.base;
+    ctck_status status = ctck_team_run(&call->context, call->layout.workers, lead, call);
+    ctck_release_workspace(&call->context, workspace);
     TRY(status);
-    return ctck_report_bad_number(&call.bad, batch, "scores");
+    return ctck_report_bad_number(&call->bad, batch, "scores");
 }
 
 ctck_status ctck_align(const ctck_context *context, const ctck_align_options *options,
                        const ctck_array *scores, const ctck_array *targets,
                        const ctck_array *input_lengths, const ctck_array *target_lengths,
                        const ctck_alignments *alignments) {
-    return align(context, options, scores, targets, input_lengths, target_lengths, alignments,
-                 NULL);
+    return align(&(alignment){0}, context, options, scores, targets, input_lengths, target_lengths,
+                 alignments);
 }
 
 ctck_status ctck_align_optional_ends(const ctck_context *context, const ctck_align_options *options,
                                      const ctck_array *scores, const ctck_array *targets,
                                      const ctck_alignments *alignments, ctck_range *taken) {
-    return align(context, options, scores, targets, NULL, NULL, alignments, taken);
+    return align(&(alignment){.taken = taken}, context, options, scores, targets, NULL, NULL,
+                 alignments);
+}
+
+ctck_status ctck_find_passages(const ctck_context *context, const ctck_align_options *options,
+                               const ctck_array *scores, const ctck_array *targets, ctck_gaps *gaps,
+                               bool *possible) {
+    alignment call = {.gaps = gaps};
+    gaps->passage_count = 0;
+    TRY(align(&call, context, options, scores, targets, NULL, NULL, NULL));
+    *possible = call.possible;
+    return CTCK_OK;
 }
 
 ctck_status ctck_align_workspace(const ctck_context *context, const ctck_align_options *options,
@@ -178,7 +204,7 @@ ctck_status ctck_align_workspace(const ctck_context *context, const ctck_align_o
     TRY(ctck_read_struct(&ours, sizeof ours, options, "options"));
     TRY(ctck_check_sizes(batch, max_time, max_label, classes));
     ctck_align_layout layout;
-    TRY(ctck_lay_out_alignment((ctck_align_size){batch, max_time, max_label, classes},
+    TRY(ctck_lay_out_alignment((ctck_align_size){batch, max_time, max_label, classes, 0},
                                min64(ctck_context_threads(&our_context), max64(batch, 1)),
                                memory_limit(&ours), &layout));
     *bytes = layout.bytes;

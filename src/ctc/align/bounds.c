@@ -22,7 +22,8 @@ static bool may_be_trained(const ctck_align_item *a, bool wildcards) {
     int32_t blank = blank_of(a), before = blank;
     int64_t heard = 0;
     for (int64_t frame = 0; frame < a->reader.frames; before = a->summaries[frame++].best)
-        heard += (a->summaries[frame].best != before) & (a->summaries[frame].best != blank);
+        heard += (a->keeps_repeats | (a->summaries[frame].best != before)) &
+                 (a->summaries[frame].best != blank);
     return 2 * heard > a->target.labels && (wildcards || heard < 2 * a->target.labels);
 }
 

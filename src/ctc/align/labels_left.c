@@ -27,7 +27,7 @@ static future step_back(const ctck_align_item *a, future later, const double *re
         best = larger(best, own);
         second = larger(second, starting < now.gain ? starting : now.gain);
         if (starting > now.gain)
-            now = (future){starting, column, staying};
+            now = (future){starting, column, a->keeps_repeats ? starting : staying};
     }
     now.gain_after_column = larger(now.gain_after_column, second);
     if (best < 0) { /* A wildcard would take a class that the target lacks. */

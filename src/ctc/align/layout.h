@@ -31,6 +31,9 @@ typedef struct {
 
 typedef struct {
     int64_t items, frames, labels, classes;
+    /* Without gaps, 0. Else more than the labels that a best path can pay to pass over, as it costs
+     * no more than one gap over all the frames. */
+    int64_t longest_gap;
 } ctck_align_size;
 
 /* Takes as many of the workers as fit the limit. */

@@ -63,6 +63,26 @@ const double *ctck_regrets_of(const ctck_align_item *a, ctck_columns columns, ct
     return table;
 }
 
+/* With gaps, regrets are rounded to 2^-20. Sums up to 2^33 are then exact, in any order. */
+#define GAP_GRID 0x1.8p32
+
+static void sweep_with_gaps(const ctck_align_item *a, const ctck_tile *tile, int64_t columns,
+                            ctck_range cells, ctck_range frames) {
+    int64_t group = a->kernels->group;
+    double *table = (double *)(a->slot + a->layout->table), *wildcards = table + columns * group;
+    for (double *regret = table; regret < wildcards; regret++)
+        *regret = (*regret + GAP_GRID) - GAP_GRID;
+    ctck_tile_gaps gaps = {a->gaps->word_starts + cells.begin * a->kernels->lanes, a->gaps->opening,
+                           .label = a->gaps->label};
+    for (int64_t i = 0; i < length_of(frames); i++) {
+        if (is_speech(a, frames.begin + i)) {
+            gaps.frames[i] = a->gaps->speech;
+            wildcards[i] = wildcards[group + i] = -a->gaps->wildcard;
+        }
+    }
+    a->kernels->sweep_gaps(tile, &gaps);
+}
+
 bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, ctck_range frames,
                       char *stored, size_t row_bytes) {
     ctck_range cone = cone_of(a, goal, frames.begin);
@@ -79,10 +99,14 @@ bool ctck_advance_row(const ctck_align_item *a, ctck_goal goal, ctck_row *row, c
                       .columns = classes.by_position,
                       .blank_column = classes.blank_column,
                       .emissions = ctck_regrets_of(a, classes.columns, frames),
-                      .row_bytes = (int64_t)row_bytes};
+                      .row_bytes = (int64_t)row_bytes,
+                      .keeps_repeats = a->keeps_repeats};
     if (stored)
         tile.rows = stored + ((char *)tile.state - (char *)row->states);
-    a->kernels->sweep(&tile);
+    if (a->gaps)
+        sweep_with_gaps(a, &tile, classes.columns.count, row->window, frames);
+    else
+        a->kernels->sweep(&tile, (int32_t)classes.columns.count);
     return !((tile.cells > 1000 || frames.begin % 1024 == 0) && ctck_team_poll(a->team));
 }
 

@@ -35,18 +35,24 @@ static inline ctck_goal end_of(const ctck_align_item *a) {
 }
 
 /* The cells from which the goal can be reached, on this frame or on the one before it. A path moves
- * by one position a frame at most, and an optional last label is one more. */
+ * by one position a frame at most, and an optional last label is one more. A gap moves by any
+ * number. */
 static inline ctck_range cone_of(const ctck_align_item *a, ctck_goal goal, int64_t frame) {
-    int64_t first = max64(goal.position - (goal.frame - frame) - 2, 0);
+    int64_t first = a->gaps ? 0 : max64(goal.position - (goal.frame - frame) - 2, 0);
     return (ctck_range){first / a->kernels->lanes, goal.position / a->kernels->lanes + 1};
 }
 
+/* A cell has its positions' blanks, then their labels, and then any gaps. */
+static inline int64_t cell_states(const ctck_align_item *a) {
+    return (a->gaps ? INT64_C(3) : 2) * a->kernels->lanes;
+}
+
 static inline size_t bytes_of_cells(const ctck_align_item *a, ctck_range cells) {
-    return (size_t)(length_of(cells) * 2 * a->kernels->lanes) * sizeof(double);
+    return (size_t)(length_of(cells) * cell_states(a)) * sizeof(double);
 }
 
 static inline double *cell_at(const ctck_align_item *a, const ctck_row *row, int64_t cell) {
-    return row->states + (cell - row->first_cell) * 2 * a->kernels->lanes;
+    return row->states + (cell - row->first_cell) * cell_states(a);
 }
 
 static inline double state_at(const ctck_align_item *a, const ctck_row *row, int64_t position,
@@ -59,9 +65,10 @@ static inline double state_at(const ctck_align_item *a, const ctck_row *row, int
 
 static inline double larger(double a, double b) { return a > b ? a : b; }
 
+/* Of its blanks and labels. */
 static inline double best_in_cell(const ctck_align_item *a, const ctck_row *row, int64_t cell) {
     double best = -INFINITY;
-    const double *at = cell_at(a, row, cell), *end = cell_at(a, row, cell + 1);
+    const double *at = cell_at(a, row, cell), *end = at + INT64_C(2) * a->kernels->lanes;
     for (; at < end; at += 4)
         best = larger(best, larger(larger(at[0], at[1]), larger(at[2], at[3])));
     return best;

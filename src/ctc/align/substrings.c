@@ -126,7 +126,8 @@ static bool advance(search *s, const prefix_set *from, const choice *choices, in
     for (const prefix *p = from->items; p < from->items + from->count; p++) {
         for (const choice *c = choices; c < choices + count && p->regret + c->regret < s->limit;
              c++) {
-            bool starts = c->column != p->column && c->column != s->item->target.blank_column;
+            bool starts = (s->item->keeps_repeats || c->column != p->column) &&
+                          c->column != s->item->target.blank_column;
             prefix next = {starts ? extended(p->hash, c->column) : p->hash, c->column,
                            p->regret + c->regret};
             s->spent += STEP_COST;

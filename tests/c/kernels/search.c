@@ -140,6 +140,8 @@ static void check_ranking(const ctck_beam_kernels *kernels, int64_t count) {
 }
 
 static void check_viterbi(const variant *v, const sample *s, const ctck_summary *summaries) {
+    bool keeps_repeats = random_below(2);
+    int32_t wildcard = (int32_t)random_below(s->frames.columns.count + 1);
     int64_t lanes = v->lanes, positions = s->cells * lanes, frames = s->p.frames;
     double *table = guarded(s->frames.columns.count * v->group * 8),
            *state = guarded(positions * 16);
@@ -155,12 +157,15 @@ static void check_viterbi(const variant *v, const sample *s, const ctck_summary 
                                             .blank_column = s->blank_column,
                                             .emissions = table,
                                             .rows = (char *)rows,
-                                            .row_bytes = positions * 16});
+                                            .row_bytes = positions * 16,
+                                            .keeps_repeats = keeps_repeats},
+                               wildcard);
     for (int64_t t = 0; t < frames; t++) {
         for (int64_t i = 2 * positions - 1; i >= 0; i--) {
             int32_t column = i % 2 ? s->by_position[i / 2] : s->blank_column;
-            bool skips = i % 2 && i > 1 && column != s->by_position[i / 2 - 1];
-            plain[i] = fmax(fmax(plain[i], i ? plain[i - 1] : -INFINITY),
+            bool skips = i % 2 && i > 1 && (keeps_repeats || column != s->by_position[i / 2 - 1]);
+            bool stays = i % 2 == 0 || !keeps_repeats || column >= wildcard;
+            plain[i] = fmax(fmax(stays ? plain[i] : -INFINITY, i ? plain[i - 1] : -INFINITY),
                             skips ? plain[i - 2] : -INFINITY) +
                        (log_score(&s->p, t, s->frames.columns.classes[column]) - summaries[t].max);
             double found = rows[t * 2 * positions + i / (2 * lanes) * 2 * lanes + i % 2 * lanes +
@@ -169,6 +174,61 @@ static void check_viterbi(const variant *v, const sample *s, const ctck_summary 
         }
     }
     CHECK(!memcmp((char *)state, rows + (frames - 1) * 2 * positions, (size_t)positions * 16),
+          "the state is not the last row");
+}
+
+/* Where a position's blank (0), label (1) or gap (2) lies in a row. */
+static int64_t gap_row_index(const variant *v, int64_t position, int state) {
+    return (position / v->lanes * 3 + state) * v->lanes + position % v->lanes;
+}
+
+static void check_viterbi_gaps(const variant *v, const sample *s, const ctck_summary *summaries) {
+    int64_t positions = s->cells * v->lanes, frames = s->p.frames, bytes = positions * 24;
+    double *table = guarded(s->frames.columns.count * v->group * 8), *state = guarded(bytes);
+    double *rows = guarded(frames * bytes), (*plain)[3] = guarded(bytes);
+    int32_t *starts = guarded(positions * 4);
+    ctck_tile_gaps gaps = {starts, .opening = 0.5, .label = 0.125};
+    for (int64_t t = 0; t < frames; t++)
+        gaps.frames[t] = (double)random_below(2);
+    for (int64_t i = 0; i < positions; i++) {
+        starts[i] = (int32_t)random_below(2);
+        for (int k = 0; k < 3; k++)
+            plain[i][k] = random_normal() - RANDOM_OF(0, 3, INFINITY);
+        plain[i][2] = fmax(plain[i][2] - 2, i ? plain[i - 1][2] - gaps.label : -INFINITY);
+        for (int k = 0; k < 3; k++)
+            state[gap_row_index(v, i, k)] = plain[i][k];
+    }
+    v->kernels->viterbi->emit(&s->frames, summaries, table);
+    ctck_tile tile = {.frames = (int)frames,
+                      .cells = s->cells,
+                      .state = state,
+                      .columns = s->by_position,
+                      .blank_column = s->blank_column,
+                      .emissions = table,
+                      .rows = (char *)rows,
+                      .row_bytes = bytes};
+    v->kernels->viterbi->sweep_gaps(&tile, &gaps);
+    for (int64_t t = 0; t < frames; t++) {
+        double before = -INFINITY, gap = -INFINITY;
+        for (int64_t i = 0; i < positions; i++) {
+            double blank = plain[i][0], label = plain[i][1];
+            gap = fmax(plain[i][2], gap - gaps.label);
+            if (starts[i]) {
+                gap = fmax(gap, fmax(blank, before) - gaps.opening);
+                blank = fmax(blank, gap);
+            }
+            bool skips = s->by_position[i] != s->by_position[i - 1];
+            plain[i][0] = fmax(blank, before) + table[s->blank_column * v->group + t];
+            plain[i][1] = fmax(fmax(label, blank), skips ? before : -INFINITY) +
+                          table[s->by_position[i] * v->group + t];
+            plain[i][2] = gap - gaps.frames[t];
+            before = label;
+            for (int k = 0; k < 3; k++)
+                CHECK(near(rows[t * 3 * positions + gap_row_index(v, i, k)], plain[i][k], 2e-10),
+                      "state %d of position %d", k, (int)i);
+        }
+    }
+    CHECK(!memcmp((char *)state, rows + (frames - 1) * 3 * positions, (size_t)bytes),
           "the state is not the last row");
 }
 
@@ -183,6 +243,7 @@ void check_search_kernels(const variant *v) {
             check_bounds(v->kernels->beam, classes, 1 + (int)random_below(MOST_BOUND_PARTS));
             check_ranking(v->kernels->beam, classes);
             check_viterbi(v, &s, summaries);
+            check_viterbi_gaps(v, &s, summaries);
         }
         free_guarded();
     }
