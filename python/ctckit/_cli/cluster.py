@@ -16,6 +16,7 @@ from functools import partial
 from multiprocessing import resource_tracker
 from typing import Any
 
+import dask
 from distributed import Client, KilledWorker, LocalCluster, wait
 
 from .. import _core
@@ -88,6 +89,8 @@ def _connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
         if scheduler is None:
+            # Dask's profiler keeps a call tree for every second, in each process.
+            stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
             with _without_ctrl_c():
                 scheduler = stack.enter_context(_local_cluster(workers)).scheduler_address
         yield stack.enter_context(Client(scheduler, set_as_default=False))
@@ -137,7 +140,8 @@ def on_cluster(
         def submit(group: list[Entry]) -> Any:
             # In a partial, Dask does not search the arguments for tasks and keys.
             task = partial(_work, run, make, group)
-            return client.submit(task, key=f"ctckit-{run}-{(n := next(turn))}", priority=-n)
+            # Such keys make one group. The scheduler keeps a record of each group for good.
+            return client.submit(task, key=(f"ctckit-{run}", n := next(turn)), priority=-n)
 
         try:
             if not client.nthreads():
