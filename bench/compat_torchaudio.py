@@ -40,7 +40,7 @@ def aligner() -> None:
     batch = all_clips()
     inputs = torch.from_numpy(batch.scores).log_softmax(2), torch.from_numpy(batch.targets)
     cells, (a, b) = in_turn(*(partial(it.forced_align, *inputs) for it in (ours, functional)))
-    same = f"{int((a[0] == b[0]).sum()):,} of {a[0].numel():,} frames"
+    same = f"{int((a[0] == b[0]).sum()):,} of {a[0].numel():,} frames equal"
     print_row("`forced_align`, 3.7 minutes", *cells, same)
 
 
@@ -51,8 +51,9 @@ def decoder(name: str, items: list[torch.Tensor], lexicon: str | None, lm: str |
     made = (it.ctc_decoder(lexicon, ["-", *TOKENS[1:]], lm) for it in (ours, theirs))
     cells, results = in_turn(*(partial(run, it) for it in made))
     gains = np.array([a.score - b.score for a, b in zip(*results, strict=True)])
-    same, better = (abs(gains) < 1e-3).sum(), (gains >= 1e-3).sum()
-    print_row(f"`ctc_decoder`, {name}", *cells, f"{same} of {len(items)}, and {better} better")
+    higher, lower = (gains > 1e-3).sum(), (gains < -1e-3).sum()
+    counts = f"{len(items) - higher - lower} equal, {higher} higher, {lower} lower"
+    print_row(f"`ctc_decoder`, {name}", *cells, counts)
 
 
 def noisy() -> list[torch.Tensor]:
@@ -64,7 +65,7 @@ def noisy() -> list[torch.Tensor]:
 def main() -> None:
     torch.set_num_threads(1)
     print_machine()
-    print_header("One thread", "call", "ctckit, ms", "torchaudio, ms", "times", "equal results")
+    print_header("One thread", "call", "ctckit, ms", "torchaudio, ms", "times", "results")
     clean = [torch.from_numpy(scores).log_softmax(1)[None] for scores, _ in clips()]
     lm = str(model_path("austen"))
     words = filter(re.compile("[a-z']+").fullmatch, NgramModel(lm).words())

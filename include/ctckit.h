@@ -372,7 +372,11 @@ typedef struct ctck_search_options {
     CTCK_PADDING(silence_padding)
     double silence_score; /* In nats, for each frame of it. At most 1e6 in size. */
     /* Not 0: silences with only blanks between them are one label, whose span holds them all. */
-    int64_t merge_silences;
+    int32_t merge_silences;
+    /* Not 0: of prefixes that end in silence, with scorer states of equal bytes, the worse may be
+     * dropped. That cannot lose the best hypothesis, and frees the beam for others, but those after
+     * the first are no longer the next best. It needs `best_path` and `merge_silences`. */
+    int32_t recombine;
 } ctck_search_options;
 
 /* Where a search puts up to P hypotheses for each item, best first. N is the room for labels, and T

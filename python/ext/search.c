@@ -17,6 +17,7 @@ static const struct_field search_fields[] = {
     FIELD(ctck_search_options, silence),
     FIELD(ctck_search_options, silence_score),
     FIELD(ctck_search_options, merge_silences),
+    FIELD(ctck_search_options, recombine),
     CAPSULE(ctck_search_options, scorer, "ctckit.scorer"),
     FIELD(ctck_search_options, timestamps),
     {0},

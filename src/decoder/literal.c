@@ -9,6 +9,8 @@ typedef struct {
     const ctck_context *context;
     const ctck_lm *lm;
     ctck_trie tokens;
+    ctck_trie trie; /* From labels to the last word that they spell. */
+    LIST_OF(int32_t) links;
 } builder;
 
 static ctck_term term_of(const ctck_lm *lm, ctck_text text) {
@@ -43,17 +45,17 @@ static ctck_status add_line(builder *b, ctck_text line, int64_t number) {
             return FAIL(CTCK_ERROR_VALUE,
                         "lexicon: line %" PRId64 " has \"%.*s\", which is the blank or no token",
                         number, SHOWN(token));
-        TRY(ctck_descend(&b->index->trie, b->context, &node, (uint32_t)class));
+        TRY(ctck_descend(&b->trie, b->context, &node, (uint32_t)class));
     }
     if (!node)
         return FAIL(CTCK_ERROR_VALUE, "lexicon: line %" PRId64 " has no tokens after \"%.*s\"",
                     number, SHOWN(word));
     b->index->entries++;
-    return add_word(b, word, &b->index->trie.nodes.items[node].value);
+    return add_word(b, word, &b->trie.nodes.items[node].value);
 }
 
 static ctck_status read_lexicon(builder *b, ctck_text rest) {
-    TRY(ctck_start_trie(&b->index->trie, b->context));
+    TRY(ctck_start_trie(&b->trie, b->context));
     for (int64_t number = 1; !is_empty(rest); number++) {
         const char *end = memchr(rest.begin, '\n', bytes_of(rest));
         TRY(ctck_poll(b->context));
@@ -63,32 +65,74 @@ static ctck_status read_lexicon(builder *b, ctck_text rest) {
     return b->index->entries ? CTCK_OK : FAIL(CTCK_ERROR_VALUE, "lexicon has no words");
 }
 
-static void widen_outlook(const builder *b, ctck_outlook *outlook, ctck_term term) {
-    const ctck_lm *lm = b->lm;
-    outlook->unigram = fmaxf(outlook->unigram, lm->model ? (float)unigram_of(lm, term.word) : 0);
-    outlook->ceiling = fmaxf(outlook->ceiling,
-                             lm->model ? nextafterf((float)ceiling_of(lm, term.word), 1e30F) : 0);
+/* Copies the trie breadth first. Until a node's turn, its `first_child` is its number in the trie.
+ */
+static ctck_status lay_out_nodes(builder *b, int64_t classes) {
+    ctck_literal_index *index = b->index;
+    const ctck_trie_node *old = b->trie.nodes.items;
+    int32_t count = (int32_t)b->trie.nodes.count;
+    /* Lists of nodes, first by label and then by parent, which leaves each parent's in order. */
+    TRY(RESERVE(b->context, b->links, classes + 2 * (int64_t)count));
+    int32_t *by_label = b->links.items, *by_parent = by_label + classes, *next = by_parent + count;
+    memset(by_label, 0, (size_t)(classes + count) * sizeof *by_label);
+    for (int32_t node = 1; node < count; node++) {
+        next[node] = by_label[old[node].key];
+        by_label[old[node].key] = node;
+    }
+    for (int64_t label = classes - 1; label >= 0; label--) {
+        for (int32_t node = by_label[label], after; node; node = after) {
+            after = next[node];
+            next[node] = by_parent[old[node].parent];
+            by_parent[old[node].parent] = node;
+        }
+    }
+    TRY(RESERVE(b->context, index->nodes, count + 1));
+    ctck_literal_node *nodes = index->nodes.items;
+    nodes[0] =
+        (ctck_literal_node){0, old[0].children, -1, NO_VALUE, -INFINITY, -INFINITY, -INFINITY};
+    for (int32_t at = 0, end = 1; at < count; at++) {
+        int32_t child = by_parent[nodes[at].first_child];
+        for (nodes[at].first_child = end; child; child = next[child])
+            nodes[end++] = (ctck_literal_node){child,
+                                               old[child].children,
+                                               (int32_t)old[child].key,
+                                               old[child].value,
+                                               -INFINITY,
+                                               -INFINITY,
+                                               -INFINITY};
+    }
+    nodes[count] = (ctck_literal_node){.first_child = count};
+    index->nodes.count = count + 1;
+    return CTCK_OK;
+}
+
+static void note_child(const builder *b, ctck_literal_node *node, const ctck_literal_node *child) {
+    ctck_literal_index *index = b->index;
+    node->unigram = fmaxf(node->unigram, child->unigram);
+    node->onward = fmaxf(node->onward, child->unigram);
+    for (int32_t i = child->word; i != NO_VALUE; i = index->words.items[i].earlier) {
+        uint32_t word = index->words.items[i].term.word;
+        float unigram = b->lm->model ? (float)unigram_of(b->lm, word) : 0;
+        float ceiling = b->lm->model ? nextafterf((float)ceiling_of(b->lm, word), INFINITY) : 0;
+        node->unigram = fmaxf(node->unigram, unigram);
+        node->ceiling = fmaxf(node->ceiling, ceiling);
+        index->ends_word.items[child->label] = true;
+        index->ambiguous |= child->children || i != child->word;
+    }
 }
 
 static ctck_status survey_trie(builder *b, int64_t classes) {
     ctck_literal_index *index = b->index;
-    const ctck_trie_node *nodes = index->trie.nodes.items;
+    TRY(lay_out_nodes(b, classes));
     while (index->ends_word.count < classes)
         TRY_APPEND(b->context, index->ends_word, index->fragment != NO_VALUE);
-    while (index->outlooks.count < index->trie.nodes.count)
-        TRY_APPEND(b->context, index->outlooks, (ctck_outlook){-INFINITY, -INFINITY});
     index->ambiguous =
         index->fragment != NO_VALUE ||
-        (index->optional >= 0 && trie_child(&index->trie, 0, (uint32_t)index->optional) != NO_NODE);
-    for (int64_t node = index->trie.nodes.count - 1; node > 0; node--) {
-        ctck_outlook *outlook = &index->outlooks.items[nodes[node].parent];
-        outlook->unigram = fmaxf(outlook->unigram, index->outlooks.items[node].unigram);
-        for (int32_t i = nodes[node].value; i != NO_VALUE; i = index->words.items[i].earlier) {
-            widen_outlook(b, outlook, index->words.items[i].term);
-            index->ends_word.items[nodes[node].key] = true;
-            index->ambiguous |= nodes[node].children || i != nodes[node].value;
-        }
-    }
+        (index->optional >= 0 && literal_child(index, 0, index->optional) != NO_NODE);
+    ctck_literal_node *nodes = index->nodes.items;
+    for (int64_t at = index->nodes.count - 2; at >= 0; at--)
+        for (int32_t child = nodes[at].first_child; child < nodes[at + 1].first_child; child++)
+            note_child(b, &nodes[at], &nodes[child]);
     return CTCK_OK;
 }
 
@@ -122,14 +166,15 @@ ctck_status ctck_build_literal_index(ctck_literal_index *index, const ctck_spell
     builder b = {index, speller->context, .lm = lm};
     ctck_status status = build(&b, speller, options);
     ctck_free_trie(&b.tokens, b.context);
+    ctck_free_trie(&b.trie, b.context);
+    ctck_release(b.context, b.links.items);
     return status;
 }
 
 void ctck_free_literal_index(ctck_literal_index *index, const ctck_context *context) {
     ctck_release(context, index->terms.items);
-    ctck_free_trie(&index->trie, context);
     ctck_release(context, index->words.items);
     ctck_release(context, index->texts.items);
-    ctck_release(context, index->outlooks.items);
+    ctck_release(context, index->nodes.items);
     ctck_release(context, index->ends_word.items);
 }

@@ -15,6 +15,7 @@ typedef struct {
     double score; /* Of its whole words, less the best reading's. */
     ctck_ngram_state context;
     int32_t node; /* 0 between words. */
+    /* The rest is for transcripts. A search has zeros, so that equal states have equal bytes. */
     int32_t from; /* The place of the reading that it came from. */
     int32_t word; /* The one that the label ended, or NO_VALUE. */
     float lm;     /* The log10 probability of that word, or of the token. */
@@ -25,13 +26,9 @@ typedef struct {
     reading items[];
 } readings;
 
-static double outlook_at(const ctck_decoder *d, int32_t node) {
-    return d->weights.lm_weight * d->index.literal.outlooks.items[node].unigram +
-           d->weights.word_bonus;
-}
-
-static double rank_of(const ctck_decoder *d, const reading *r) {
-    return r->score + (r->node ? outlook_at(d, r->node) : 0);
+INLINE double rank_of(const ctck_decoder *d, const reading *r) {
+    double unigram = d->index.literal.nodes.items[r->node].unigram;
+    return r->score + (r->node ? d->weights.lm_weight * unigram + d->weights.word_bonus : 0);
 }
 
 INLINE void offer(const ctck_decoder *d, readings *to, reading r) {
@@ -73,27 +70,26 @@ INLINE void read_label(const ctck_decoder *d, reading r, int32_t label, readings
     }
     if (!r.node && label == index->optional)
         offer(d, to, r);
-    r.node = trie_child(&index->trie, r.node, (uint32_t)label);
+    r.node = literal_child(index, r.node, label);
     if (r.node == NO_NODE)
         return;
-    const ctck_trie_node *node = &index->trie.nodes.items[r.node];
+    const ctck_literal_node *node = &index->nodes.items[r.node];
     if (node->children)
         offer(d, to, r);
-    for (int32_t word = node->value; word != NO_VALUE; word = index->words.items[word].earlier)
+    for (int32_t word = node->word; word != NO_VALUE; word = index->words.items[word].earlier)
         offer_word(d, to, r, word, d->weights.word_bonus);
-    if (node->value == NO_VALUE && index->fragment != NO_VALUE)
+    if (node->word == NO_VALUE && index->fragment != NO_VALUE)
         offer_word(d, to, r, index->fragment, index->fragment_bonus);
 }
 
 static void start(void *user, void *state) {
     const ctck_decoder *d = user;
-    readings *first = state;
+    readings *first = memset(state, 0, d->scorer.scorer.state_bytes);
     first->count = 1;
-    first->items[0] = (reading){.context = d->weights.lm.start, .word = NO_VALUE};
+    first->items[0] = (reading){.context = d->weights.lm.start};
 }
 
-static double extend(void *user, const void *state, int32_t label, void *next) {
-    const ctck_decoder *d = user;
+INLINE double advance(const ctck_decoder *d, const void *state, int32_t label, void *next) {
     const readings *from = state;
     readings *to = next;
     to->count = 0;
@@ -109,16 +105,30 @@ static double extend(void *user, const void *state, int32_t label, void *next) {
     return best;
 }
 
+static double extend(void *user, const void *state, int32_t label, void *next) {
+    const ctck_decoder *d = user;
+    readings *to = next;
+    if (d->index.literal.ambiguous)
+        memset(to, 0, d->scorer.scorer.state_bytes);
+    double bonus = advance(d, state, label, to);
+    for (reading *r = to->items; r < to->items + to->count; r++) {
+        r->from = r->word = 0;
+        r->lm = 0;
+    }
+    return bonus;
+}
+
 /* Most lexicons can be read in only one way, and most labels end no word. */
 static double extend_only_reading(void *user, const void *state, int32_t label, void *next) {
-    const ctck_trie *trie = &((const ctck_decoder *)user)->index.literal.trie;
+    const ctck_literal_index *index = &((const ctck_decoder *)user)->index.literal;
     const reading *from = ((const readings *)state)->items;
-    int32_t node = trie_child(trie, from->node, (uint32_t)label);
-    if (node == NO_NODE || trie->nodes.items[node].value != NO_VALUE)
+    int32_t node =
+        label < index->ends_word.count ? literal_child(index, from->node, label) : NO_NODE;
+    if (node == NO_NODE || index->nodes.items[node].word != NO_VALUE)
         return extend(user, state, label, next);
     readings *to = next;
     to->count = 1;
-    to->items[0] = (reading){.context = from->context, .node = node, .word = NO_VALUE};
+    to->items[0] = (reading){.context = from->context, .node = node};
     return 0;
 }
 
@@ -151,7 +161,7 @@ static double finish(void *user, const void *state) {
 
 /* ---- Bounds. A label is apart if it can end a word, or stand between two. ---- */
 
-/* As in a trie node's `children`. */
+/* As in a node's `children`. */
 static uint64_t feature_of(int32_t label) { return UINT64_C(1) << (label & 31); }
 
 static double most_for(const ctck_weights *weights, double ceiling, double bonus) {
@@ -177,15 +187,17 @@ static void bound_prefix(void *user, const void *state, ctck_bound terms[][2]) {
     uint64_t features = 0;
     for (int64_t i = 0; i < all->count; i++) {
         const reading *r = &all->items[i];
-        double ceiling = index->outlooks.items[r->node].ceiling, most = fragment;
+        double ceiling = index->nodes.items[r->node].ceiling, most = fragment;
         if (ceiling > -INFINITY)
             most = larger(most, most_for(weights, ceiling, weights->word_bonus));
-        features |= index->trie.nodes.items[r->node].children;
+        features |= index->nodes.items[r->node].children;
         if (!r->node && index->optional >= 0) {
             features |= feature_of(index->optional);
             most = gain(most);
         }
-        within = larger(within, r->score + outlook_at(d, r->node));
+        double onward = index->nodes.items[r->node].onward;
+        if (onward > -INFINITY)
+            within = larger(within, r->score + weights->lm_weight * onward + weights->word_bonus);
         ending = larger(ending, r->score + most);
     }
     terms[0][false] = (ctck_bound){-INFINITY, within, features};
@@ -268,8 +280,7 @@ static ctck_status replay(const ctck_decoder *d, ctck_speller *speller, char *st
     double running = 0;
     start(scorer->user, state);
     for (int64_t i = 0; i < speller->labels.count; i++, state += scorer->state_bytes) {
-        running +=
-            extend(scorer->user, state, speller->labels.items[i], state + scorer->state_bytes);
+        running += advance(d, state, speller->labels.items[i], state + scorer->state_bytes);
         if (running == -INFINITY)
             return FAIL(CTCK_ERROR_VALUE, "labels: the lexicon forbids position %" PRId64, i);
     }

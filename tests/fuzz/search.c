@@ -42,6 +42,7 @@ static ctck_search_options draw_options(int64_t blank, int64_t kind) {
         options.silence = silence;
         options.silence_score = real_or_odd(ONE_OF(double, 0, -2, 3));
         options.merge_silences = draw(2);
+        options.recombine = ((options.best_path && options.merge_silences) || spoil()) && draw(2);
     }
     options.blank_penalty = real_or_odd(ONE_OF(double, 0, 0, 1.5, -2, 1e6, -1e6));
     if (draw(3))

@@ -111,6 +111,7 @@ def test_a_narrow_beam_keeps_the_best_path_and_a_stream_agrees(silence):
         ({"silence": 4}, "silence"),
         ({"silence": 1, "silence_score": math.nan}, "silence_score"),
         ({"silence_score": 1.0}, "need silence"),
+        ({"silence": 1, "merge_silences": True, "recombine": True}, "needs best_path"),
         ({"merge_silences": True}, "need silence"),
         ({"silence": 1, "keep_repeats": True}, "keep_repeats"),
     ],
@@ -164,6 +165,32 @@ def test_a_literal_lexicon_takes_the_best_reading(lm, name, with_lm, optional, f
         assert (it.acoustic_score, it.score) == pytest.approx(expected[tuple(it.labels)], abs=1e-5)
         assert it.score - it.acoustic_score == pytest.approx(bonus(it.text.split()), abs=1e-5)
         assert it.lm_score == pytest.approx(with_lm * math.log(10) * lm.score(it.text), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", [*LEXICONS, None])
+def test_recombining_keeps_the_best_and_drops_others(lm, name):
+    decoder = LiteralDecoder(TOKENS, BLANK, SILENCE, name and lm, LEXICONS.get(name))
+    fields = {"best_path": True, "silence": SILENCE, "merge_silences": True}
+    for scores in np.random.default_rng(5).normal(0, 2, (6, 8, 4)):
+        (every,), (fewer,) = (
+            _search(scores, None, False, decoder.scored(options_with(**fields | it)), 4096, 1)
+            for it in ({}, {"recombine": True})
+        )
+        assert len(fewer) < len(every) < 4096
+        assert fewer[0].score == pytest.approx(every[0].score, abs=1e-9)
+        assert fewer[0].labels.tolist() == every[0].labels.tolist()
+        assert fewer[0].spans.tolist() == every[0].spans.tolist()
+
+
+def test_a_literal_lexicon_over_many_classes():
+    rng = np.random.default_rng(6)
+    spellings = {(*(3 + rng.choice(97, 2, replace=False)).tolist(), 1) for _ in range(900)}
+    entries = [(f"{a}.{b}", (a, b, end)) for a, b, end in sorted(spellings, key=hash)]
+    decoder = LiteralDecoder(list(map(str, range(100))), BLANK, SILENCE, None, entries)
+    scores = rng.normal(0, 1, (3, 100))
+    (found,) = _search(scores, None, False, decoder.scored(options_with()), 4096, 1)
+    read = [decoder.transcribe(it, True)[0] for it in found]
+    assert {(it.text, tuple(it.labels)) for it in read if it.words} == set(entries)
 
 
 def test_a_literal_model_scores_every_token(lm):

@@ -12,6 +12,9 @@
 
 static ctck_status read_silence(ctck_search_settings *settings, const ctck_search_options *o) {
     settings->silence = -1;
+    settings->recombine = o->recombine;
+    if (o->recombine && !(o->best_path && o->merge_silences))
+        return FAIL(CTCK_ERROR_VALUE, "recombine needs best_path and merge_silences");
     if (!o->silence)
         return o->silence_score == 0 && !o->merge_silences
                    ? CTCK_OK

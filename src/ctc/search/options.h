@@ -13,7 +13,7 @@ typedef struct {
     int kind;
     bool merge_repeats, timestamps;
     double threshold, min_log_prob, blank_penalty;
-    bool best_path, merge_silences;
+    bool best_path, merge_silences, recombine;
     int64_t silence; /* Or -1. */
     double silence_score;
     ctck_scorer scorer; /* With a null `extend` if there is none. */

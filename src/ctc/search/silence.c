@@ -1,6 +1,7 @@
 #include "ctc/search/silence.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "ctc/search/paths.h"
 
@@ -19,8 +20,44 @@ void ctck_start_in_silence(ctck_beam *beam) {
     end_in_label(beam, 0);
 }
 
+static const char *state_at(const ctck_beam *beam, int64_t slot) {
+    return scoring_of(node_at(&beam->tree, beam->now.node[slot]))->state;
+}
+
+#define MOST_HASHED_BYTES 64
+
+/* Whether an earlier slot, which is a better one, has this one's state. `beam->slots` is a hash
+ * table of them, in which the first keeps its place. So some pairs are missed, which does no harm.
+ */
+static bool is_outdone(ctck_beam *beam, int32_t slot) {
+    size_t bytes = beam->settings.scorer.state_bytes;
+    uint64_t hash = 0;
+    for (size_t at = 0; at + sizeof hash <= bytes && at < MOST_HASHED_BYTES; at += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, state_at(beam, slot) + at, sizeof word);
+        hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    int32_t *first = &beam->slots[(hash >> 32) * (uint64_t)beam->count >> 32];
+    if (*first < 0)
+        *first = slot;
+    return *first != slot &&
+           (!bytes || !memcmp(state_at(beam, *first), state_at(beam, slot), bytes));
+}
+
+static void drop(ctck_beam *beam, int64_t slot) {
+    beam->now.label[slot] = beam->now.total[slot] = -INFINITY;
+    if (beam->settings.timestamps)
+        beam->now.paths[slot].label.score = -INFINITY;
+}
+
 void ctck_merge_silences(ctck_beam *beam) {
-    for (int64_t slot = 0; slot < beam->count; slot++)
-        if (beam->now.last[slot] == beam->settings.silence)
-            end_in_label(beam, slot);
+    if (beam->settings.recombine)
+        memset(beam->slots, -1, (size_t)beam->count * sizeof *beam->slots);
+    for (int32_t slot = 0; slot < beam->count; slot++) {
+        if (beam->now.last[slot] != beam->settings.silence)
+            continue;
+        end_in_label(beam, slot);
+        if (beam->settings.recombine && is_outdone(beam, slot))
+            drop(beam, slot);
+    }
 }

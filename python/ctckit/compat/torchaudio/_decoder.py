@@ -179,21 +179,24 @@ class CTCDecoder:
         assert found.spans is not None
         silence, frames = self._silence, len(gains)
         # The latest label to have begun on each frame, with silence before the first.
-        labels, starts = np.r_[silence, found.labels], np.r_[0, found.spans[:, 0], frames]
-        lengths = np.diff(starts)
-        path = np.repeat(labels, lengths)
-        heard = np.arange(frames) < np.repeat(np.r_[0, found.spans[:, 1]], lengths)
+        labels = np.concatenate(([silence], found.labels))
+        starts = np.concatenate(([0], found.spans[:, 0], [frames]))
+        lengths = starts[1:] - starts[:-1]
+        latest = labels.repeat(lengths)
+        heard = np.arange(frames) < np.concatenate(([0], found.spans[:, 1])).repeat(lengths)
         if self._options["merge_silences"]:
             # The search does not tell silences from blanks there, and the better one was taken.
-            heard = np.where(path == silence, gains > 0, heard)
+            heard = np.where(latest == silence, gains > 0, heard)
             heard[starts[1:-1]] = True
         else:
             # A label of silence needs a blank before it, or would be more of the first.
             room = lengths[0] - (len(labels) > 1 and labels[1] == silence)
-            heard[: np.argmax(np.r_[0, np.nan_to_num(gains[:room]).cumsum()])] = True
-        path = np.concatenate([[silence], np.where(heard, path, self.blank), [silence]])
-        path = path if ended else path[:-1]
-        steps = np.flatnonzero(np.r_[True, path[1:] != path[:-1]] & (path != self.blank))
+            heard[: np.concatenate(([0], np.nan_to_num(gains[:room]).cumsum())).argmax()] = True
+        path = np.full(frames + 1 + ended, silence)
+        path[1 : frames + 1] = np.where(heard, latest, self.blank)
+        is_step = path != self.blank
+        is_step[1:] &= path[1:] != path[:-1]
+        (steps,) = is_step.nonzero()
         tokens, timesteps = path[steps].astype(np.int64), steps.astype(np.int32)
         return CTCHypothesis(torch.from_numpy(tokens), words, score, torch.from_numpy(timesteps))
 
@@ -228,7 +231,7 @@ def ctc_decoder(
             tokens.
         lm_dict: Without a lexicon, a file of what the model calls each class. Otherwise unused.
         nbest: The most hypotheses to return.
-        beam_size: The hypotheses that are kept after each frame. Above 65,536 it counts as that.
+        beam_size: The room for hypotheses after each frame. At most 65,536 are kept.
         beam_size_token: It is ignored: every token is tried.
         beam_threshold: Drop what is further behind the frame's best.
         lm_weight, word_score, sil_score: As above. `word_score` needs a lexicon.
@@ -258,17 +261,22 @@ def ctc_decoder(
     blank, silence = classes[blank_token], classes[sil_token]
     entries = read_lexicon(lexicon, classes, blank) if lexicon else None
     spellings = [labels for _, labels in entries or ()]
+    merges = bool(entries) and not any(_needs_second(silence, it) for it in spellings)
+    # The original's beam holds a labelling twice, with a blank at its end and without, and keeps
+    # those that can no longer win. Where they can be dropped, half the places find as much.
+    recombines = merges and silence != blank and nbest == 1 and not log_add
     options = search_options(
         blank=blank,
         kind="log_probs",
-        beam_width=min(beam_size, _MAX_BEAM_WIDTH),
+        beam_width=min((beam_size + 1) // 2 if recombines else beam_size, _MAX_BEAM_WIDTH),
         beam_threshold=beam_threshold,
         timestamps=True,
     ) | {
         "best_path": not log_add,
         "silence": silence,
         "silence_score": real(sil_score, "sil_score"),
-        "merge_silences": bool(entries) and not any(_needs_second(silence, it) for it in spellings),
+        "merge_silences": merges,
+        "recombine": recombines,
     }
     _core.stream_create(options, len(names))  # Refuses bad options now.
 
@@ -294,7 +302,7 @@ def ctc_decoder(
         fragment_bonus=float(unk_score) if has_unknown else 0.0,
     )
     one_labelling = not entries or (
-        bool(options["merge_silences"])
+        merges
         and not has_unknown
         and all(labels[-1] == silence for labels in spellings)
         and len({word for word, _ in entries}) == len(entries)
