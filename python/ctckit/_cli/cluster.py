@@ -140,8 +140,7 @@ def on_cluster(
         def submit(group: list[Entry]) -> Any:
             # In a partial, Dask does not search the arguments for tasks and keys.
             task = partial(_work, run, make, group)
-            # Such keys make one group. The scheduler keeps a record of each group for good.
-            return client.submit(task, key=(f"ctckit-{run}", n := next(turn)), priority=-n)
+            return client.submit(task, key=f"ctckit-{run}-{(n := next(turn))}", priority=-n)
 
         try:
             if not client.nthreads():
