@@ -49,6 +49,8 @@ def _probabilities(scores: Array, kind: Kind) -> Array:
 
 def _path(scores: Array, transcript: Transcript, blank: int) -> Array:
     path = np.full(len(scores), blank)
+    for gap in transcript.gaps:
+        path[gap.start : gap.end] = scores[gap.start : gap.end].argmax(axis=1)
     for label, (start, end) in zip(transcript.labels, transcript.spans, strict=True):
         path[start:end] = scores[start:end].argmax(axis=1) if label == WILDCARD else label
     return path
@@ -82,7 +84,7 @@ def _draw_path(axes: Axes, path: Array, rows: list[int], edges: Array, gaps: int
 def _draw_words(axes: Axes, transcript: Transcript, frames: range, frame_seconds: float) -> None:
     """A word that would touch the one before it goes on a second line."""
     reached = -np.inf
-    for word in transcript.words:
+    for word in (word for word in transcript.words if word.spoken):
         if word.start < frames.stop and word.end > frames.start:
             band = word.start * frame_seconds, word.end * frame_seconds
             axes.axvspan(*band, color=_BAND_COLOUR, linewidth=0, zorder=-1)

@@ -8,13 +8,11 @@
 #define LEAST_BEAM 32
 #define BEAM_GROWTH 8
 
-/* In a long text, a search that has lost this many nats looks for the path only now and then, for
- * so many frames, and passes over the rest. That keeps its time to a share of the whole lattice's,
- * or to that of a few cells. */
-#define LOST_NATS 64
-#define LOOKING_FRAMES 256
-#define SHARE_OF_LATTICE 16
-#define FEW_CELLS 1024
+/* A search that is lost in a long text looks at all of its beam for only some frames of each
+ * period. On the others it keeps to the positions near its best. */
+#define LOOKING_FRAMES 1024
+#define PERIOD_FRAMES 8192
+#define NEAR_POSITIONS 16384
 
 static double cost_of_speech(const ctck_align_item *a, ctck_range frames) {
     int64_t count = 0;
@@ -23,24 +21,33 @@ static double cost_of_speech(const ctck_align_item *a, ctck_range frames) {
     return a->gaps->speech * (double)count;
 }
 
-static double best_gap_in(const ctck_align_item *a, const ctck_row *row) {
-    double best = -INFINITY;
+static int64_t best_gap_position(const ctck_align_item *a, const ctck_row *row) {
     ctck_range held = positions_of(a, row);
-    for (int64_t position = held.begin; position < held.end; position++)
-        best = larger(best, *gap_at(a, row, position));
+    int64_t best = held.begin;
+    double most = -INFINITY;
+    for (int64_t position = held.begin; position < held.end; position++) {
+        if (*gap_at(a, row, position) > most) {
+            most = *gap_at(a, row, position);
+            best = position;
+        }
+    }
     return best;
 }
 
-/* A beam that grows takes in states that were dropped, so it gives them their gaps anew. `unspoken`
- * is the path that has been in a gap from the start, at any position. */
-static void set_window(const ctck_align_item *a, ctck_row *row, double least, double unspoken) {
+/* Sets the window to those of the cells that have a state of `least` or more. A beam that grows
+ * takes in states that were dropped, so it gives them their gaps anew. `unspoken` is the path that
+ * has been in a gap from the start, at any position. */
+static void set_window(const ctck_align_item *a, ctck_row *row, ctck_range cells, double least,
+                       double unspoken) {
+    row->window = intersect(row->window, cells);
     ctck_narrow_gap_row(a, row, least, 0);
     if (unspoken >= least) {
-        ctck_widen_row(a, &(ctck_row){.states = row->states}, row->window.begin);
-        ctck_widen_row(a, row, cone_of(a, end_of(a), 0).end);
-        row->window.begin = 0;
+        ctck_row before = {row->states, 0, {cells.begin, cells.begin}};
+        ctck_widen_row(a, &before, row->window.begin);
+        ctck_widen_row(a, row, cells.end);
+        row->window.begin = cells.begin;
     }
-    ctck_widen_gap_row(a, end_of(a), row, least);
+    ctck_widen_gap_row(a, (ctck_goal){0, (cells.end - 1) * a->kernels->lanes}, row, least);
     ctck_range held = positions_of(a, row);
     double before = -INFINITY;
     for (int64_t position = held.begin; position < held.end; position++) {
@@ -49,41 +56,30 @@ static void set_window(const ctck_align_item *a, ctck_row *row, double least, do
     }
 }
 
-/* Keeps only the paths that pass over some speech. */
-static void pass_over(const ctck_align_item *a, ctck_row *row, double cost) {
-    int64_t lanes = a->kernels->lanes;
-    for (int64_t cell = row->window.begin; cell < row->window.end; cell++) {
-        double *states = cell_at(a, row, cell);
-        for (int64_t i = 0; i < 3 * lanes; i++)
-            states[i] = i < 2 * lanes ? -INFINITY : states[i] - cost;
-    }
-}
-
 double ctck_regret_with_gaps(const ctck_align_item *a) {
     ctck_row row = ctck_first_gap_row(a);
-    int64_t whole = length_of(row.window), allowed = max64(whole / SHARE_OF_LATTICE, FEW_CELLS);
-    int64_t overspent = 0; /* Cells times frames. */
+    ctck_range whole = row.window;
+    int64_t lanes = a->kernels->lanes, wide_frames = 0;
     double unspoken = -a->gaps->opening, lead = 0, lost = 0;
     for (ctck_range step = {0, 0}; step.end < a->reader.frames;) {
-        bool looks = step.end % LOOKING_FRAMES || lost < LOST_NATS || overspent <= 0;
-        int64_t count = looks ? GAP_STEP_FRAMES : round_up(overspent / allowed + 1, LOOKING_FRAMES);
-        step = (ctck_range){step.end, min64(step.end + count, a->reader.frames)};
-        double speech = cost_of_speech(a, step);
-        if (!looks)
-            pass_over(a, &row, speech);
-        for (int64_t frame = step.begin; looks && frame < step.end; frame += a->kernels->group)
+        step = (ctck_range){step.end, min64(step.end + GAP_STEP_FRAMES, a->reader.frames)};
+        for (int64_t frame = step.begin; frame < step.end; frame += a->kernels->group)
             if (!ctck_advance_row(a, end_of(a), &row,
                                   (ctck_range){frame, min64(frame + a->kernels->group, step.end)},
                                   NULL, 0))
                 return INFINITY;
-        overspent += ((looks ? length_of(row.window) : 0) - allowed) * count;
-        overspent = max64(overspent, -whole * LOOKING_FRAMES);
 
-        double best = best_gap_in(a, &row);
+        int64_t position = best_gap_position(a, &row);
+        double best = *gap_at(a, &row, position), speech = cost_of_speech(a, step);
         unspoken -= speech;
-        lost = best - unspoken > lead ? lost * 0.75 : lost + speech;
+        lost = best - unspoken > lead ? lost / 2 : lost + speech;
         lead = best - unspoken;
-        set_window(a, &row, best - LEAST_BEAM - BEAM_GROWTH * lost, unspoken);
+
+        bool wide = length_of(row.window) * lanes >= NEAR_POSITIONS;
+        wide_frames = wide ? wide_frames + GAP_STEP_FRAMES : 0;
+        ctck_range near = {(position - NEAR_POSITIONS) / lanes, (position + NEAR_POSITIONS) / lanes + 1};
+        set_window(a, &row, wide_frames % PERIOD_FRAMES < LOOKING_FRAMES ? whole : intersect(whole, near),
+                   best - LEAST_BEAM - BEAM_GROWTH * lost, unspoken);
     }
     return -ctck_best_end(a, &row).total;
 }

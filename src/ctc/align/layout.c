@@ -48,7 +48,7 @@ static size_t lay_out_slot(ctck_align_size size, int64_t depth, ctck_align_layou
 static bool is_lean(ctck_align_size size, const ctck_align_layout *layout, size_t rows) {
     const ctck_align_level *levels = layout->levels;
     if (size.longest_gap)
-        return levels[1].rows - levels[0].rows <=
+        return layout->slot_bytes - levels[0].rows <=
                PLENTY_BYTES + PLENTY_CHECKPOINTS_WITH_GAPS * levels[0].row_bytes;
     return rows <= PLENTY_BYTES + PLENTY_ROWS * levels[0].row_bytes;
 }
