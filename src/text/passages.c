@@ -7,12 +7,33 @@
 #include "kernels/kernels.h"
 #include "simd/cpu.h"
 #include "text/lines.h"
+#include "text/words.h"
 
 /* In nats; docs/alignment.md has the reasons. */
 #define OPENING_COST 40
 #define LABEL_COST 0.5
 #define SPEECH_COST 1.5
 #define WILDCARD_COST 1.75
+
+/* The costs are for labels that are letters. A word piece or a Han character takes no more frames
+ * than a letter does, but stands for several. */
+#define HAN_LETTERS 3
+#define MOST_LETTERS 4
+
+static int64_t letters_per_label(const ctck_timed_text *t) {
+    int64_t letters = 0, labels = 0;
+    for (int64_t i = 0; i < t->words.count; i++) {
+        const ctck_written_word *word = &t->words.items[i];
+        if (!length_of(word->labels) || t->speller.labels.items[word->labels.begin] == CTCK_WILDCARD)
+            continue;
+        labels += length_of(word->labels);
+        for (ctck_text rest = word->text; !is_empty(rest);) {
+            uint32_t code = ctck_take_character(&rest);
+            letters += ctck_is_han_or_kana(code) ? HAN_LETTERS : !ctck_is_silent(code) && !ctck_is_mark(code);
+        }
+    }
+    return labels ? min64(max64((letters + labels / 2) / labels, 1), MOST_LETTERS) : 1;
+}
 
 static ctck_status find(ctck_timed_text *t, ctck_passages *p) {
     const ctck_context *context = t->speller.context;
@@ -24,13 +45,11 @@ static ctck_status find(ctck_timed_text *t, ctck_passages *p) {
     for (int64_t i = 0; i < t->words.count; i++)
         starts[t->words.items[i].labels.begin] |= length_of(t->words.items[i].labels) > 0;
     starts[labels] = 1;
-    ctck_gaps gaps = {OPENING_COST,
-                      LABEL_COST,
-                      SPEECH_COST,
-                      WILDCARD_COST,
-                      starts,
-                      t->delimiter,
-                      .passages = p->list.items};
+    double letters = (double)letters_per_label(t);
+    ctck_gaps gaps = {OPENING_COST, letters * LABEL_COST, letters * SPEECH_COST, letters * WILDCARD_COST, starts, t->delimiter, .passages = p->list.items};
+    TRY(ctck_hear(t, (ctck_range){0, t->scores.shape[1]}));
+    for (int64_t i = 0; i < t->heard_spans.count; i++)
+        gaps.speech_frames += length_of(t->heard_spans.items[i]);
     ctck_array target = ctck_array_2d(t->speller.labels.items, CTCK_INT32, 1, labels);
     bool possible;
     TRY(ctck_find_passages(context, &t->options, &t->scores, &target, &gaps, &possible));

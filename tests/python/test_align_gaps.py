@@ -182,6 +182,15 @@ def test_a_line_with_a_gap_inside_has_no_confidence(text):
     assert (line.spoken, line.confidence) == (True, 0)
 
 
+def test_a_short_passage_of_word_pieces_is_found_between_two_gaps():
+    said = SAID.split()
+    tokens = ["<blk>", *dict.fromkeys(f"▁{word}" for word in said)]
+    scores = peaks([part for word in said[::-1] + said + said[::-1] for part in (f"▁{word}", "_")], tokens)
+    text = f"{'cold twice ' * 9} {SAID} {'cold twice ' * 9}"
+    found = align_text(scores, text, Vocabulary(tokens), gaps=True)
+    assert [word.text for word in found.words if word.spoken] == said
+
+
 def test_a_wildcard_elsewhere_in_the_text_does_not_take_the_speech():
     scores = say(SAID)
     scores[::20, 5] = 14

@@ -49,6 +49,9 @@ static ctck_item_status align_item(alignment *call, const ctck_align_item *a,
         for (int64_t i = 0; i < count; i++)
             possible &= summaries[first + i].max > -INFINITY;
     }
+    /* The layout rests on this count, which is wrong only if the scores changed during the call. */
+    for (int64_t frame = 0, speech = 0; a->gaps && frame < a->reader.frames; frame++)
+        possible &= (speech += is_speech(a, frame)) <= a->gaps->speech_frames;
     return possible && (!a->reader.frames || ctck_trace_best_path(a, labels))
                ? CTCK_ITEM_OK
                : CTCK_ITEM_INFEASIBLE;
@@ -129,6 +132,10 @@ static size_t memory_limit(const ctck_align_options *options) {
                                  : ctck_share_of_memory(DEFAULT_MEMORY_PROPORTION);
 }
 
+static int64_t longest_gap(const ctck_gaps *gaps) {
+    return (int64_t)((gaps->opening + gaps->speech * (double)gaps->speech_frames) / gaps->label) + 1;
+}
+
 static ctck_status align(alignment *call, const ctck_context *context,
                          const ctck_align_options *options, const ctck_array *scores,
                          const ctck_array *targets, const ctck_array *input_lengths,
@@ -151,11 +158,7 @@ static ctck_status align(alignment *call, const ctck_context *context,
         (!call->options.memory_limit || call->context.workspace_bytes < limit))
         limit = call->context.workspace_bytes;
     ctck_align_size size = {batch->items, batch->max_frames, batch->max_labels, batch->classes, 0};
-    if (call->gaps)
-        size.longest_gap =
-            (int64_t)((call->gaps->opening + call->gaps->speech * (double)size.frames) /
-                      call->gaps->label) +
-            1;
+    size.longest_gap = call->gaps ? longest_gap(call->gaps) : 0;
     int64_t workers =
         ctck_workers_for(batch, &call->context, 0.5e-9, 50e-9 + 0.3e-9 * (double)size.labels);
     TRY(ctck_lay_out_alignment(size, workers, limit, &call->layout));
