@@ -601,6 +601,11 @@ typedef struct ctck_vocabulary_options {
      * text and the alternative if the tokens write both. If they write none, the last is taken. */
     const char *other_spellings;
     const char *substitutes; /* Only stand-ins, as ss is for U+00DF. */
+
+    /* Not 0: words are as pyctcdecode has them. Tokens write themselves, however they look, and a
+     * word is whatever lies between delimiters, with its punctuation, Han and kana. A model's words
+     * keep their letter case where the tokens have it. */
+    int64_t verbatim;
 } ctck_vocabulary_options;
 
 /* The vocabulary does not refer to `tokens` or to the options afterwards. */
@@ -806,6 +811,12 @@ typedef struct ctck_decoder_options {
      * `fragment_bonus` in place of `word_bonus`. */
     const char *fragment_word;
     const double *fragment_bonus; /* Null stands for 0. */
+
+    /* Below 0, a model over words ranks a begun word as pyctcdecode does: by nothing while a known
+     * word or a hotword starts that way, and otherwise by this many nats, times a sixth of its
+     * length past six characters. No final score has it. Null stands for 0, with which the
+     * likeliest word that starts that way ranks it, as one always does with a lexicon. */
+    const double *partial_word_penalty;
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */

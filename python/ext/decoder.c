@@ -26,6 +26,7 @@ static const struct_field decoder_fields[] = {
     FIELD(ctck_decoder_options, optional_delimiter),
     FIELD(ctck_decoder_options, fragment_word),
     FIELD(ctck_decoder_options, fragment_bonus),
+    FIELD(ctck_decoder_options, partial_word_penalty),
     {0},
 };
 

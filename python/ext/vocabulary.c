@@ -8,15 +8,11 @@
 #define VOCABULARY "ctckit.vocabulary"
 
 static const struct_field vocabulary_fields[] = {
-    FIELD(ctck_vocabulary_options, blank),
-    FIELD(ctck_vocabulary_options, word_delimiter),
-    FIELD(ctck_vocabulary_options, bar_is_text),
-    FIELD(ctck_vocabulary_options, optional_last),
-    FIELD(ctck_vocabulary_options, separator),
-    FIELD(ctck_vocabulary_options, byte_level),
-    FIELD(ctck_vocabulary_options, other_spellings),
-    FIELD(ctck_vocabulary_options, substitutes),
-    {0},
+    FIELD(ctck_vocabulary_options, blank),           FIELD(ctck_vocabulary_options, word_delimiter),
+    FIELD(ctck_vocabulary_options, bar_is_text),     FIELD(ctck_vocabulary_options, optional_last),
+    FIELD(ctck_vocabulary_options, separator),       FIELD(ctck_vocabulary_options, byte_level),
+    FIELD(ctck_vocabulary_options, other_spellings), FIELD(ctck_vocabulary_options, substitutes),
+    FIELD(ctck_vocabulary_options, verbatim),        {0},
 };
 
 static const struct_field info_fields[] = {

@@ -39,12 +39,12 @@ static bool leave(ctck_owners *owners, ctck_context *context) {
     return true;
 }
 
-static ctck_status read_weight(double *weight, const double *given, double least,
+static ctck_status read_weight(double *weight, const double *given, double least, double most,
                                const char *name) {
     *weight = given ? *given : *weight;
-    if (!(*weight >= least && *weight <= MAX_WEIGHT))
+    if (!(*weight >= least && *weight <= most))
         return FAIL(CTCK_ERROR_VALUE, "%s is %g, and must be from %g to %g", name, *weight, least,
-                    MAX_WEIGHT);
+                    most);
     return CTCK_OK;
 }
 
@@ -67,10 +67,12 @@ static ctck_status set_hotwords(ctck_decoder *d, const ctck_decoder_options *o,
 static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const ctck_decoder *base,
                          ctck_speller *speller) {
     d->weights = base ? base->weights : default_weights;
-    TRY(read_weight(&d->weights.lm_weight, o->lm_weight, 0, "lm_weight"));
-    TRY(read_weight(&d->weights.word_bonus, o->word_bonus, -MAX_WEIGHT, "word_bonus"));
-    TRY(read_weight(&d->weights.unknown_penalty, o->unknown_penalty, -MAX_WEIGHT,
+    TRY(read_weight(&d->weights.lm_weight, o->lm_weight, 0, MAX_WEIGHT, "lm_weight"));
+    TRY(read_weight(&d->weights.word_bonus, o->word_bonus, -MAX_WEIGHT, MAX_WEIGHT, "word_bonus"));
+    TRY(read_weight(&d->weights.unknown_penalty, o->unknown_penalty, -MAX_WEIGHT, MAX_WEIGHT,
                     "unknown_penalty"));
+    TRY(read_weight(&d->weights.partial_word_penalty, o->partial_word_penalty, -MAX_WEIGHT, 0,
+                    "partial_word_penalty"));
     if (base) {
         d->index = base->index;
         d->index_owners = join(base->index_owners);
@@ -131,10 +133,11 @@ ctck_status ctck_decoder_derive(const ctck_context *context, const ctck_decoder_
                                     .unknown_penalty = ours.unknown_penalty,
                                     .hotwords = ours.hotwords,
                                     .hotword_count = ours.hotword_count,
-                                    .hotword_weights = ours.hotword_weights};
+                                    .hotword_weights = ours.hotword_weights,
+                                    .partial_word_penalty = ours.partial_word_penalty};
     if (memcmp(&ours, &allowed, sizeof ours) != 0 || (ours.hotword_weights && !ours.hotwords))
         return FAIL(CTCK_ERROR_VALUE,
-                    "options: a derived decoder can change only the three weights and the list of "
+                    "options: a derived decoder can change only the weights and the list of "
                     "hotwords. For the rest, use ctck_decoder_create");
     return make(context, &ours, base->index.vocabulary, base, decoder);
 }

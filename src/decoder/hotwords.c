@@ -37,7 +37,7 @@ static ctck_status add_phrase(ctck_hotwords *hot, ctck_speller *speller, ctck_te
                               int spelling, double weight, double common) {
     int32_t node = HOTWORD_START.word;
     for (ctck_text rest = phrase; !is_empty(rest);) {
-        TRY(ctck_symbols_of_entry(speller, ctck_without_outer_punctuation(ctck_take_field(&rest)),
+        TRY(ctck_symbols_of_entry(speller, core_of(speller->vocabulary, ctck_take_field(&rest)),
                                   spelling));
         if (speller->stuck)
             return spelling ? CTCK_OK : ctck_report_stuck(speller, "the hotword", phrase);

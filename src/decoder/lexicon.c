@@ -88,7 +88,7 @@ static ctck_status add_terms(builder *b, bool respelled) {
     /* A model that cannot be listed may have the word only in the lexicon's own case or form. */
     if (lexicon->terms.count == first + 1 && (b->words->complete || term.word != b->lm->unknown))
         return CTCK_OK;
-    ctck_text core = ctck_without_outer_punctuation(b->file.word);
+    ctck_text core = core_of(b->speller->vocabulary, b->file.word);
     TRY(term_of_text(b, core, &term));
     bool known = term.word != b->lm->unknown;
     lexicon->spells_more_words |= known;
@@ -151,7 +151,7 @@ static ctck_status add_entry(builder *b, int32_t node, bool respelled) {
 
 /* Spells the line's word with the vocabulary's tokens. `node` is 0 if they cannot. */
 static ctck_status add_as_written(builder *b, int spelling, int32_t *node) {
-    ctck_text core = ctck_without_outer_punctuation(b->file.word);
+    ctck_text core = core_of(b->speller->vocabulary, b->file.word);
     TRY(ctck_symbols_of_entry(b->speller, is_empty(core) ? b->file.word : core, spelling));
     TRY(add_spelling(b, false, !is_empty(core), node));
     return *node ? add_entry(b, *node, false) : CTCK_OK;
@@ -173,7 +173,7 @@ static bool is_special(ctck_text word) {
 /* The value in `respelled` of the line's word, in any letter case. */
 static ctck_status find_respelled(builder *b, int32_t **value) {
     ctck_form_reader reader =
-        reader_for(b->speller, ctck_without_outer_punctuation(b->file.word), false);
+        reader_for(b->speller, core_of(b->speller->vocabulary, b->file.word), false);
     int32_t node = 0;
     for (uint32_t code; ctck_take_written(&reader, &code);)
         TRY(ctck_descend(&b->respelled, b->context, &node, ctck_fold_case(code, reader.turkish)));
@@ -212,7 +212,7 @@ static ctck_status add_line(builder *b) {
         TRY(ctck_symbols_of_labels(b->speller));
         respelled = !writes_itself(b);
         TRY(add_spelling(b, respelled,
-                         !respelled && !is_empty(ctck_without_outer_punctuation(b->file.word)),
+                         !respelled && !is_empty(core_of(b->speller->vocabulary, b->file.word)),
                          &node));
         if (node)
             TRY(add_entry(b, node, respelled));

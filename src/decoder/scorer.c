@@ -30,8 +30,13 @@ INLINE double step(const ctck_decoder *d, ctck_decoder_state *state, ctck_symbol
     return bonus;
 }
 
+/* What ranks a prefix, and is given back with its next label. */
 INLINE double credit(const ctck_decoder *d, const ctck_decoder_state *state) {
-    return has_hotwords(d) ? credit_of(&d->hotwords, state->hot) : 0;
+    bool hot = has_hotwords(d);
+    double sum = hot ? credit_of(&d->hotwords, state->hot) : 0;
+    if (d->weights.partial_word_penalty < 0 && d->index.has_words && !(hot && state->hot.word))
+        sum += partial_word_charge(&d->index.words, &d->weights, &state->word);
+    return sum;
 }
 
 INLINE double advance(const ctck_decoder *d, ctck_decoder_state *state, int32_t label, double *lm,

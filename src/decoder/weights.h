@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     ctck_lm lm;
     double lm_weight, word_bonus, unknown_penalty;
-    double letter_penalty; /* For each further character of a word that is already unknown. */
+    double partial_word_penalty; /* If not 0, it ranks begun words in place of the look-ahead. */
+    double letter_penalty;       /* For each further character of a word that is already unknown. */
     /* Upper bounds on weighted scores in any context, without the word bonus: of any word and of an
      * unknown one, both without the penalty, and of a lexicon's entry. */
     double most_word, most_unknown, most_entry;

@@ -49,7 +49,7 @@ static void judge_cases(builder *b) {
             has_lower |= ctck_to_upper(code) != code;
         }
     }
-    b->words->ignores_case = !has_upper || !has_lower;
+    b->words->ignores_case = !b->speller->vocabulary->verbatim && (!has_upper || !has_lower);
     b->speller->turkish = is_turkish_list(turkish, b->entries.count);
     b->words->turkish = b->speller->turkish &&
                         ctck_holds(&b->speller->vocabulary->alphabet,
@@ -124,7 +124,7 @@ static ctck_status add_entry(builder *b, entry e, bool other_forms) {
         begun += (speller->symbols.items[i].symbol & BEGINS) != 0;
     if (!other_forms)
         ctck_count_entry(&b->words->coverage, b->lm->model, e.word, begun == 1);
-    bool bare = bytes_of(ctck_without_outer_punctuation(e.text)) == bytes_of(e.text);
+    bool bare = bytes_of(core_of(speller->vocabulary, e.text)) == bytes_of(e.text);
     return bare && (b->whole || begun == 1) ? insert(b, e, other_forms) : CTCK_OK;
 }
 
@@ -252,6 +252,15 @@ void ctck_bound_word(const ctck_word_model *words, const ctck_weights *weights,
                      const ctck_label_limits *limits, const ctck_word_state *state,
                      ctck_ngram_state context, ctck_bound terms[2]) {
     terms[true] = plain_bound(0);
+    if (weights->partial_word_penalty < 0) {
+        double inner = state->word ? 0 : gain(-weights->word_bonus);
+        terms[false] = plain_bound(limits->ends_within ? INFINITY : inner);
+        if (state->word)
+            terms[true] =
+                plain_bound(bound_end(words, weights, limits, state, context) +
+                            weights->word_bonus - partial_word_charge(words, weights, state));
+        return;
+    }
     if (state->word == NO_NODE) {
         double inner = weights->letter_penalty * state->punctuation;
         terms[false] = (ctck_bound){inner, gain(inner), 0};
@@ -276,7 +285,8 @@ ctck_bound ctck_word_term(const ctck_word_model *words, const ctck_weights *weig
     int64_t added = 0;
     for (; !label.apart && at < label.end && !(*at & BOUNDARY); at++)
         added = is_letter(*at) ? at + 1 - label.begin : added;
-    double penalty = weights->letter_penalty * (double)added;
+    double penalty =
+        weights->partial_word_penalty < 0 ? 0 : weights->letter_penalty * (double)added;
     ctck_bound term = {penalty, gain(penalty), 0};
     for (int i = 0; !label.apart && i < first_letters(label); i++) {
         uint32_t key = key_in_word(words, label.begin[i] & CODE);

@@ -2,6 +2,9 @@
  *
  * While some word of the model starts with the letters so far, the likeliest such word's unigram is
  * charged, and its own score replaces that at the end. Once none does, it is charged as unknown.
+ *
+ * With a partial word penalty, a word's score and bonus wait for its end instead. Until then it is
+ * ranked by that penalty, whose growth with the length keeps unknown words from running together.
  */
 #pragma once
 
@@ -67,14 +70,27 @@ static inline float word_look_ahead(const ctck_word_model *words, const ctck_wei
     return (float)(weights->lm_weight * (NATS_PER_LOG10 * words->unigrams.items[node]) + penalty);
 }
 
+#define USUAL_WORD_LENGTH 6.0
+
+/* At most 0, and it never rises within a word. The scorer charges it, and gives it back. */
+static inline double partial_word_charge(const ctck_word_model *words, const ctck_weights *weights,
+                                         const ctck_word_state *state) {
+    if (state->word != NO_NODE && !has_flag(words, state->word, ONLY_UNLISTED_BELOW))
+        return 0;
+    return weights->partial_word_penalty * larger(1, state->characters / USUAL_WORD_LENGTH);
+}
+
 /* The bonus for one symbol, without the word bonus. */
 static inline double step_word(const ctck_word_model *words, const ctck_weights *weights,
                                ctck_word_state *state, ctck_ngram_state *context,
                                ctck_symbol symbol, double *lm) {
     int32_t before = state->word;
+    bool waits = weights->partial_word_penalty < 0;
     if (symbol & BOUNDARY) {
         ctck_term term = term_at(words, &weights->lm, before, state->characters);
         *state = (ctck_word_state){0};
+        if (waits)
+            return before ? score_term(weights, context, term, lm) + weights->word_bonus : 0;
         return before > 0 ? score_term(weights, context, term, lm) -
                                 word_look_ahead(words, weights, before)
                           : 0;
@@ -86,6 +102,8 @@ static inline double step_word(const ctck_word_model *words, const ctck_weights 
     }
     int32_t added = state->punctuation + 1, node = next_in_word(words, state->node, symbol);
     *state = (ctck_word_state){node, node, state->characters + added, 0};
+    if (waits)
+        return before ? 0 : -weights->word_bonus;
     if (before == NO_NODE)
         return weights->letter_penalty * added;
     double now = node == NO_NODE ? score_term(weights, context,

@@ -120,7 +120,7 @@ ctck_status ctck_find_roles(ctck_roles *r, const ctck_vocabulary_options *option
         TRY(find_blank(r));
     }
     r->first_numbered = r->classes;
-    while (r->first_numbered &&
+    while (!options->verbatim && r->first_numbered &&
            (r->first_numbered - 1 == r->blank || is_numbered(r->tokens[r->first_numbered - 1])))
         r->first_numbered--;
     int64_t needed = r->first_numbered;

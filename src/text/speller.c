@@ -41,7 +41,7 @@ static ctck_status list_letters(ctck_speller *s, ctck_text text, bool starts_wor
         spaced |= ctck_is_space(code);
         if (ctck_is_space(code) || is_dropped(s, code))
             continue;
-        bool han = ctck_is_han_or_kana(code), first = !s->letters.count;
+        bool han = !v->verbatim && ctck_is_han_or_kana(code), first = !s->letters.count;
         /* icefall trains on text with a space on each side of a Han character. */
         bool unwritten = !spaced && (han || after_han) && v->byte_level == CTCK_BYTES_ICEFALL;
         if (first ? starts_word && has_pieces(v)

@@ -20,13 +20,18 @@ static ctck_symbol symbol_of_byte(const ctck_vocabulary *v, uint8_t byte) {
     return BYTE | (v->boundaries == BY_TOKEN ? JOINT : 0) | byte;
 }
 
+static ctck_symbol symbol_of_character(const ctck_vocabulary *v, uint32_t code) {
+    return v->verbatim && !ctck_is_space(code) ? code
+                                               : ctck_symbol_of(code, v->boundaries == BY_TOKEN);
+}
+
 /* A byte-level token may start or end inside a character, and has those bytes as symbols. */
 static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
     if (v->boundaries == BY_WORDPIECE) {
         ctck_text first = text;
         if (bytes_of(text) > 2 && !strncmp(text.begin, "##", 2))
             text.begin += 2;
-        else if (!(ctck_symbol_of(ctck_take_character(&first), false) & (ALONE | SPACE)))
+        else if (!(symbol_of_character(v, ctck_take_character(&first)) & (ALONE | SPACE)))
             TRY_APPEND(&v->context, v->symbols, SPACE | IMPLIED | ' ');
     }
     bool marks_spaces = v->boundaries == BY_SENTENCEPIECE && !v->byte_level, whole = true;
@@ -36,8 +41,7 @@ static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
         code = code == PIECE_CODE && marks_spaces ? ' ' : code;
         whole = code && code != NO_CHARACTER;
         TRY_APPEND(&v->context, v->symbols,
-                   whole ? ctck_symbol_of(code, v->boundaries == BY_TOKEN) | inner
-                         : symbol_of_byte(v, byte));
+                   whole ? symbol_of_character(v, code) | inner : symbol_of_byte(v, byte));
     }
     if (v->boundaries == BY_TOKEN && whole)
         TRY_APPEND(&v->context, v->symbols, JOINT);
@@ -66,14 +70,15 @@ static ctck_status add_symbols(builder *b, int64_t class, const char *token) {
     int byte = ctck_byte_in(token);
     if (class == v->blank || class >= b->roles.first_numbered || !*token)
         return CTCK_OK;
-    if (!compare_ignoring_case(token, "<space>") ||
+    if ((!v->verbatim && !compare_ignoring_case(token, "<space>")) ||
         (v->delimiter >= 0 && !strcmp(token, b->roles.tokens[v->delimiter]))) {
         TRY_APPEND(&v->context, v->symbols, SPACE | ' ');
-    } else if (byte >= 0) {
+    } else if (byte >= 0 && !v->verbatim) {
         if (v->alphabet.byte_classes[byte] == NO_VALUE && !v->byte_level)
             v->alphabet.byte_classes[byte] = (int32_t)class;
         TRY_APPEND(&v->context, v->symbols, symbol_of_byte(v, (uint8_t)byte));
-    } else if (!ctck_is_special(token) && !(b->options->special && b->options->special[class])) {
+    } else if ((v->verbatim || !ctck_is_special(token)) &&
+               !(b->options->special && b->options->special[class])) {
         TRY(v->byte_level ? add_byte_level_token(b, class, ctck_text_of(token))
                           : add_characters(v, ctck_text_of(token)));
     }
@@ -142,6 +147,7 @@ static ctck_status fill(builder *b) {
     v->delimiter = b->roles.delimiter;
     v->boundaries = b->roles.boundaries;
     v->byte_level = options->byte_level;
+    v->verbatim = options->verbatim;
 
     TRY(ctck_start_alphabet(&v->alphabet, &v->context, v->byte_level));
     TRY(RESERVE(&v->context, v->symbols, v->classes));
@@ -173,6 +179,8 @@ ctck_status ctck_vocabulary_create(const ctck_context *context,
     TRY(read_text_option(&settings.other_spellings, "other_spellings"));
     TRY(read_text_option(&settings.substitutes, "substitutes"));
     TRY(ctck_check_count(settings.byte_level, "byte_level", CTCK_BYTES_NONE, CTCK_BYTES_ICEFALL));
+    if (settings.verbatim && settings.byte_level)
+        return FAIL(CTCK_ERROR_VALUE, "verbatim tokens write themselves, and have no byte_level");
     TRY(ctck_check_count(count, "the number of tokens", 1, MAX_CLASSES));
     if (!tokens || !vocabulary)
         return FAIL(CTCK_ERROR_VALUE, "tokens or vocabulary is null");

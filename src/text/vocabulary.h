@@ -24,6 +24,7 @@ struct ctck_vocabulary {
     ctck_trie spellings; /* From characters, with a space for a boundary, to the class. */
     ctck_alphabet alphabet;
     bool has_other_forms; /* The tokens can write some text in two Unicode forms or spellings. */
+    bool verbatim;        /* No symbol is PUNCTUATION or ALONE. */
 };
 
 typedef struct {
@@ -44,6 +45,11 @@ static inline ctck_text text_of_token(const ctck_vocabulary *vocabulary, int64_t
 
 static inline bool has_pieces(const ctck_vocabulary *vocabulary) {
     return vocabulary->boundaries == BY_SENTENCEPIECE || vocabulary->boundaries == BY_WORDPIECE;
+}
+
+/* The part of a word that a model, a lexicon and the hotwords see. */
+static inline ctck_text core_of(const ctck_vocabulary *vocabulary, ctck_text word) {
+    return vocabulary->verbatim ? word : ctck_without_outer_punctuation(word);
 }
 
 static inline uint32_t ctck_in_case_of(const ctck_vocabulary *vocabulary, uint32_t code) {

@@ -77,7 +77,7 @@ typedef struct {
     int classes;
     ctck_vocabulary *vocabulary;
     ctck_ngram_model *model;
-    double lm_weight, word_bonus, unknown_penalty, weights[4];
+    double lm_weight, word_bonus, unknown_penalty, partial_word_penalty, weights[4];
     ctck_decoder_options options;
 } setting;
 
@@ -96,6 +96,7 @@ static void set_up(setting *s, const language *l, int parts) {
     s->lm_weight = RANDOM_OF(0, 0.5, 2);
     s->word_bonus = RANDOM_OF(-2, 0, 3);
     s->unknown_penalty = RANDOM_OF(-1, 0, 0.7);
+    s->partial_word_penalty = RANDOM_OF(0, 0, -4);
     s->options = (ctck_decoder_options){
         .size = sizeof s->options,
         .lm = s->model,
@@ -103,6 +104,7 @@ static void set_up(setting *s, const language *l, int parts) {
         .lm_weight = &s->lm_weight,
         .word_bonus = &s->word_bonus,
         .unknown_penalty = &s->unknown_penalty,
+        .partial_word_penalty = &s->partial_word_penalty,
         .lexicon = parts & LEXICON ? l->lexicon : NULL,
         .hotwords = l->hotwords,
         .hotword_count = parts & HOTWORDS ? count_of(l->hotwords, 4) : 0,

@@ -170,6 +170,8 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
     options.lm_weight = draw(2) ? &lm_weight : NULL;
     options.word_bonus = draw(2) ? &word_bonus : NULL;
     options.unknown_penalty = draw(2) ? &unknown_penalty : NULL;
+    double partial_word_penalty = real_or_odd(-3);
+    options.partial_word_penalty = draw(3) ? NULL : &partial_word_penalty;
     options.unigrams = draw(4) ? NULL : draw_text(a, MOST_PIECES, "\n");
     options.extra_words = draw(3) ? NULL : draw_text(a, MOST_PIECES, " ");
     options.lexicon = draw(2) ? draw_lexicon(a) : NULL;
@@ -222,6 +224,7 @@ void fuzz_text(void) {
     ctck_vocabulary_options options = {sizeof options, .blank = blank || draw(2) ? &blank : NULL};
     options.word_delimiter = draw(4) ? NULL : a.tokens[draw(a.classes)];
     options.bar_is_text = !draw(4);
+    options.verbatim = !draw(4);
     options.optional_last = !draw(4);
     options.separator = draw(4) ? NULL : draw_text(NULL, 2, "");
     options.byte_level = integer_or_odd(draw(4) ? CTCK_BYTES_NONE : 1 + draw(2));

@@ -41,6 +41,7 @@ def test_a_changed_decoder_equals_one_that_is_built_afresh(tmp_path):
         "blank_penalty": [-1, 0, 1.5],
         "extra_words": [None, [], ["abb", "ba"]],
         "unigrams": [None, ["a", "bab"]],
+        "partial_word_penalty": [-5, 0],
         "unknown_unit": ["character", "word"],
         "sentence_boundaries": [False, True],
     }

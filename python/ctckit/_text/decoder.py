@@ -88,6 +88,8 @@ class Decoder(Public):
         extra_words: Names and terms that the model lacks, or a file of them. They pay no
             `unknown_penalty`, and a lexicon allows them. Unlike hotwords they earn nothing. Those
             that cannot be spelled are skipped, with a warning.
+        partial_word_penalty: Below 0, it ranks a begun word that starts no known one, as
+            pyctcdecode's `unk_score_offset` does, in place of the look-ahead. No score has it.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
@@ -116,6 +118,7 @@ class Decoder(Public):
     min_log_prob = _Argument[float]()
     blank_penalty = _Argument[float]()
     extra_words = _Argument[str | list[str] | None]()
+    partial_word_penalty = _Argument[float]()
 
     def __init__(
         self,
@@ -140,6 +143,7 @@ class Decoder(Public):
         min_log_prob: float = -math.inf,
         blank_penalty: float = 0.0,
         extra_words: FilePath | Iterable[str] | None = None,
+        partial_word_penalty: float = 0.0,
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._build(checked(given))

@@ -30,7 +30,7 @@ UnknownUnit = Literal["character", "word"]
 _CHOICES = {"lm_unit": get_args(LmUnit), "unknown_unit": get_args(UnknownUnit)}
 """In the order of C's enumerations."""
 
-_WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty")
+_WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty", "partial_word_penalty")
 _HOTWORDS = ("hotwords", "hotword_weight")
 _WORD_LISTS = {"lexicon": read_lines, "unigrams": read_unigrams, "extra_words": read_words}
 """With the readers of their files."""

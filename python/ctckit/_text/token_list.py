@@ -24,6 +24,8 @@ class TokenList(NamedTuple):
     """Tokens that write nothing, however they look. Scores may omit those at the end."""
     aliases: tuple[tuple[str, str], ...] = ()
     """Pairs of a token and another spelling of it."""
+    verbatim: bool = False
+    """Whether each token writes itself, and a word is whatever lies between delimiters."""
 
 
 def in_class_order(numbered: Iterable[tuple[str, Any]]) -> tuple[str, ...]:

@@ -166,9 +166,7 @@ class Vocabulary(Public):
         )
         if found.byte_level is None:
             _warn_of_stand_ins(tokens, path)
-        made = cls.__new__(cls)
-        made._create(found)
-        return made
+        return cls._of(found)
 
     @classmethod
     def from_pretrained(
@@ -190,6 +188,12 @@ class Vocabulary(Public):
         """
         return cls.load(model_folder(name_or_folder), language=language, blank=blank)
 
+    @classmethod
+    def _of(cls, given: TokenList) -> Self:
+        made = cls.__new__(cls)
+        made._create(given)
+        return made
+
     def _create(self, given: TokenList) -> None:
         tokens, blank = given.tokens, given.blank
         if isinstance(blank, str):
@@ -209,6 +213,7 @@ class Vocabulary(Public):
             "byte_level": (None, *BYTE_LEVELS).index(given.byte_level),
             "other_spellings": other_spellings(tokens, given.aliases),
             "substitutes": substitutes(),
+            "verbatim": given.verbatim,
         }
         special = bytes(map(set(given.special).__contains__, tokens))
         try:
