@@ -30,6 +30,7 @@ SIGNAL_TO_NOISE_DB = 10
 MODELS = {
     "librispeech": "lm/flashlight_librispeech_3gram_pruned.arpa",
     "joshua": "lm/joshua_english_5gram.arpa.gz",
+    "mfa": "lm/mfa_test_3gram.arpa",
     "without-persuasion": "words/austen_3gram.arpa.gz",
 }
 

@@ -1,6 +1,6 @@
 # N-gram models: the comparison with KenLM, and what the text benchmarks need.
-.PHONY: check-kenlm
-check: check-kenlm
+.PHONY: check-kenlm check-pyctcdecode
+check: check-kenlm check-pyctcdecode
 
 # Neither Debian nor conda-forge has KenLM's programs, so they come from its source on PyPI. As one
 # unit, which only float_to_string.cc cannot join, it compiles in seconds.
@@ -14,7 +14,8 @@ $(KENLM)/all.cc: | $(VENV)/ready
 
 # For timing, KenLM has the options of its own builds. For tests, it is not optimised.
 $(KENLM)/fast%: KENLM_OPTIONS := -O3 -DKENLM_MAX_ORDER=6
-$(KENLM)/plain%: KENLM_OPTIONS := -DKENLM_MAX_ORDER=16
+PLAIN_KENLM := -DKENLM_MAX_ORDER=16 -fPIC
+$(KENLM)/plain%: KENLM_OPTIONS := $(PLAIN_KENLM)
 link_kenlm = $(KENLM_CXX) $(1) $^ $(KENLM)/source/util/float_to_string.cc -o $@
 
 $(KENLM)/plain.o $(KENLM)/fast.o: $(KENLM)/all.cc
@@ -26,6 +27,19 @@ $(KENLM)/%_build_binary: $(KENLM)/%.o
 # The scores to compare with are from flashlight-text's wheel, which holds KenLM's library.
 check-kenlm: build $(VENV)/tools $(KENLM)/plain_build_binary
 	$(BIN)/pytest -q tests/python/kenlm_scores.py
+
+# The real pyctcdecode lies apart, so that other tests run without it. pip would take minutes to
+# optimise the kenlm that it needs.
+PYCTCDECODE := build/pyctcdecode
+$(PYCTCDECODE)/ready: KENLM_OPTIONS := $(PLAIN_KENLM)
+$(PYCTCDECODE)/ready: $(KENLM)/plain.o
+	$(INSTALL_PACKAGES) --no-deps --upgrade --target $(@D) pyctcdecode==0.5.0 pygtrie
+	$(KENLM_CXX) -shared -I$(PYTHON_INCLUDE) $< -o $(@D)/kenlm.so \
+	    $(addprefix $(KENLM)/source/,python/kenlm.cpp python/score_sentence.cc util/float_to_string.cc)
+	touch $@
+
+check-pyctcdecode: build $(PYCTCDECODE)/ready
+	PYTHONPATH=$(PYCTCDECODE) $(BIN)/pytest -q tests/python/pyctcdecode_peer.py
 
 CTCKIT_LIBRARY := build/python/libctckit.a
 build/python/libctckit.a: $(VENV)/installed
@@ -39,4 +53,4 @@ $(PEERS)/kenlm: $(PEERS)/ready
 	$(PEERS)/bin/pip install -q kenlm
 	touch $@
 
-bench-ngram bench-text bench-words: $(PEERS)/kenlm
+bench-ngram bench-text bench-words bench-compat_pyctcdecode: $(PEERS)/kenlm

@@ -17,6 +17,19 @@ _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 """In the order in which transformers adds those that a vocabulary lacks."""
 
 
+def hub_package(name: str) -> Any:
+    """Return huggingface_hub, to fetch the model of this name."""
+    try:
+        import huggingface_hub.utils
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            f"{name!r} is no folder, and fetching a model by its name needs the package "
+            "huggingface_hub: pip install 'ctckit[hub]'",
+            name="huggingface_hub",
+        ) from None
+    return huggingface_hub
+
+
 def model_folder(name_or_folder: FilePath, extra: Iterable[str] = ()) -> Path:
     """Return a folder as it is, or fetch a model's tokenizer and the files that match `extra`."""
     name = os.fspath(name_or_folder)
@@ -29,16 +42,9 @@ def model_folder(name_or_folder: FilePath, extra: Iterable[str] = ()) -> Path:
     missing = FileNotFoundError(errno.ENOENT, "No such folder", name)
     if not isinstance(name_or_folder, str) or name.startswith((".", "/", "~")):
         raise missing
-    try:
-        import huggingface_hub.utils
-    except ModuleNotFoundError:
-        raise ModuleNotFoundError(
-            f"{name!r} is no folder, and fetching a model by its name needs the package "
-            "huggingface_hub: pip install 'ctckit[hub]'",
-            name="huggingface_hub",
-        ) from None
+    huggingface_hub = hub_package(name)
 
-    class SlowOnly(huggingface_hub.utils.tqdm):  # type: ignore[misc]
+    class SlowOnly(huggingface_hub.utils.tqdm):  # type: ignore[misc, name-defined]
         """Files that are in the cache need no progress bar."""
 
         def __init__(self, *arguments: Any, **options: Any) -> None:

@@ -9,8 +9,10 @@ from .files import read_json
 from .word_files import read_unigrams
 
 LM_FOLDER = "language_model"
+WEIGHTS_FILE = "attrs.json"
+UNIGRAMS_FILE = "unigrams.txt"
 _MODEL_SUFFIXES = (".arpa", ".bin", ".binary", ".gz")
-_TOKEN_MIN_LOGP = -5.0
+TOKEN_MIN_LOGP = -5.0
 """pyctcdecode's default. Weights that were tuned with it make more errors without it."""
 
 
@@ -27,7 +29,8 @@ def pyctcdecode_weights(
     }
 
 
-def _weights(path: Path) -> dict[str, Any]:
+def saved_weights(path: Path) -> tuple[float, float, float, bool]:
+    """Return the arguments of `pyctcdecode_weights` that a file holds."""
     saved = read_json(path)
     numbers = ("alpha", "beta", "unk_score_offset")
     for name in numbers:
@@ -36,7 +39,18 @@ def _weights(path: Path) -> dict[str, Any]:
     if not isinstance(bounded := saved.get("score_boundary"), bool):
         raise ValueError(f"{path}: score_boundary is {bounded!r}, and must be true or false")
     alpha, beta, offset = (saved[name] for name in numbers)
-    return pyctcdecode_weights(alpha, beta, offset, bounded)
+    return alpha, beta, offset, bounded
+
+
+def model_file(folder: Path, advice: str = "") -> Path:
+    """Return the one language model in a folder."""
+    names = sorted(it.name for it in folder.iterdir() if not it.name.startswith("."))
+    models = [name for name in names if name.lower().endswith(_MODEL_SUFFIXES)]
+    if len(models) != 1:
+        raise ValueError(
+            f"{folder} must hold one ARPA file or KenLM binary, and holds {names}{advice}"
+        )
+    return folder / models[0]
 
 
 def with_folders_lm(folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -44,21 +58,14 @@ def with_folders_lm(folder: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     folder /= LM_FOLDER
     if "lm" in given or not folder.is_dir():
         return dict(given)
-    names = sorted(it.name for it in folder.iterdir() if not it.name.startswith("."))
-    models = [name for name in names if name.endswith(_MODEL_SUFFIXES)]
-    if len(models) != 1:
-        raise ValueError(
-            f"{folder} must hold one ARPA file or KenLM binary, and holds {names}: name one as lm, "
-            "or pass lm=None"
-        )
-    found: dict[str, Any] = {"lm": folder / models[0]}
-    if "attrs.json" in names:
-        found |= _weights(folder / "attrs.json") | {"min_log_prob": _TOKEN_MIN_LOGP}
+    found: dict[str, Any] = {"lm": model_file(folder, ": name one as lm, or pass lm=None")}
+    if (weights := folder / WEIGHTS_FILE).exists():
+        found |= pyctcdecode_weights(*saved_weights(weights)) | {"min_log_prob": TOKEN_MIN_LOGP}
         if given.get("unknown_unit", "word") != "word":
             del found["unknown_penalty"]  # It is a whole word's.
-    unigrams = folder / "unigrams.txt"
+    unigrams = folder / UNIGRAMS_FILE
     wanted = "unigrams" not in given and given.get("lm_unit", "word") == "word"
     # The file is empty where pyctcdecode had none.
-    if wanted and unigrams.name in names and read_unigrams(unigrams):
+    if wanted and unigrams.exists() and read_unigrams(unigrams):
         found["unigrams"] = unigrams
     return found | dict(given)

@@ -1,0 +1,14 @@
+"""The defaults, under the names by which transformers imports them."""
+
+from ..._text.pretrained_lm import TOKEN_MIN_LOGP
+
+DEFAULT_ALPHA = 0.5
+DEFAULT_BETA = 1.5
+DEFAULT_UNK_LOGP_OFFSET = -10.0
+DEFAULT_SCORE_LM_BOUNDARY = True
+
+DEFAULT_BEAM_WIDTH = 100
+DEFAULT_PRUNE_LOGP = -10.0
+DEFAULT_MIN_TOKEN_LOGP = TOKEN_MIN_LOGP
+DEFAULT_PRUNE_BEAMS = False
+DEFAULT_HOTWORD_WEIGHT = 10.0
