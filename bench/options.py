@@ -1,15 +1,23 @@
-"""What `merge_repeats=False` and `delay_penalty` cost, and what the penalty does to a model."""
+"""What the loss's options and second derivative cost, and what a delay penalty does to a model."""
 
+import os
 from functools import partial
+from typing import Any
 
 import ctckit
+import ctckit.jax
 import ctckit.torch
+import jax
 import numpy as np
+import optax
 import torch
 from measure import (
     SEVEN_SHAPES,
     Array,
+    Shape,
     fastest,
+    figure,
+    ms,
     name_of,
     one_core,
     print_header,
@@ -17,6 +25,8 @@ from measure import (
     print_row,
     random_batch,
 )
+
+os.environ["CTCKIT_NUM_THREADS"] = "1"
 
 SYMBOLS, LENGTH, SPAN = 10, 8, 12
 PATTERNS = np.random.default_rng(0).standard_normal((SYMBOLS, 8)).astype(np.float32)
@@ -56,6 +66,27 @@ def train(penalty: float) -> None:
     print_row(penalty, f"{delay:.1f}", f"{len(right) / len(labels):.0%}")
 
 
+def hessian_product(shape: Shape) -> None:
+    scores, targets = random_batch(shape)
+    direction = np.random.default_rng(1).standard_normal(scores.shape, np.float32)
+    rest = np.zeros(scores.shape[:2], np.float32), targets, np.zeros(targets.shape, np.float32)
+    arguments = jax.device_put((scores, direction, *rest))
+
+    def product(loss: Any, x: Any, v: Any, *given: Any) -> Any:
+        return jax.jvp(jax.grad(lambda y: loss(y, *given).sum()), (x,), (v,))[1]
+
+    steps = [jax.jit(partial(product, it.ctc_loss)) for it in (ctckit.jax, optax)]
+    ours, theirs = (np.asarray(step(*arguments)) for step in steps)
+    with jax.enable_x64():
+        exact = np.asarray(steps[1](scores.astype(float), direction.astype(float), *rest))
+    errors = [np.abs(it - exact).max() for it in (ours, theirs)]
+    if not errors[0] < 1e-5:
+        raise SystemExit(f"the product is off by {errors[0]}")
+    calls = {it: partial(lambda step: step(*arguments).block_until_ready(), it) for it in steps}
+    a, b = fastest(calls, 5, 0.3).values()
+    print_row(name_of(shape), ms(a), ms(b), figure(b / a), *(f"{it:.0e}" for it in errors))
+
+
 def main() -> None:
     print_machine()
     torch.set_num_threads(1)
@@ -69,6 +100,17 @@ def main() -> None:
             calls = call, partial(call, merge_repeats=False), partial(call, delay_penalty=0.01)
             plain, *others = fastest(dict(enumerate(calls)), 15, 0.02).values()
             print_row(name_of(shape), *(f"{other / plain:.2f}" for other in others))
+        print_header(
+            "A Hessian-vector product",
+            "B, T, C, L",
+            "ctckit, ms",
+            "optax, ms",
+            "times",
+            "ctckit error",
+            "optax error",
+        )
+        for shape in SEVEN_SHAPES[1], SEVEN_SHAPES[4]:
+            hessian_product(shape)
         print_header(
             "A causal model", "`delay_penalty`", "frames from symbol to label", "strings right"
         )

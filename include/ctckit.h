@@ -241,6 +241,20 @@ CTCK_API ctck_status ctck_ctc_loss(const ctck_context *context, const ctck_loss_
                                    const ctck_array *target_lengths, const ctck_array *loss,
                                    const ctck_array *grad, const ctck_array *status);
 
+/* The derivative of that gradient in a direction, which is the product of each item's Hessian with
+ * it. It runs on the CPU, in float64 and over the whole lattice, with about 128 L sqrt(T) bytes for
+ * each thread. The options have no plan and no `softmax_grad`.
+ *
+ *   direction, product   [B, T, C], float64. The stride of C is 1.
+ *
+ * The product is 0 on padded frames and for an infeasible item, and NaN for one with a bad number.
+ * Where a class is forbidden, the product is 0 and the direction is ignored.
+ */
+CTCK_API ctck_status ctck_ctc_hessian_product(
+    const ctck_context *context, const ctck_loss_options *options, const ctck_array *scores,
+    const ctck_array *targets, const ctck_array *input_lengths, const ctck_array *target_lengths,
+    const ctck_array *direction, const ctck_array *product);
+
 /* ---- Plans for the loss ---------------------------------------------------------------------- */
 
 typedef enum ctck_choice { CTCK_CHOOSE = 0, CTCK_YES = 1, CTCK_NO = 2 } ctck_choice;

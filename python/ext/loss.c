@@ -73,6 +73,27 @@ static PyObject *core_ctc_loss(PyObject *module, PyObject *arguments) {
     return finish_with(a, ARRAYS, failed);
 }
 
+static PyObject *core_ctc_hessian_product(PyObject *module, PyObject *arguments) {
+    (void)module;
+    enum { SCORES, TARGETS, INPUT_LENGTHS, TARGET_LENGTHS, DIRECTION, PRODUCT, ARRAYS };
+    array_argument a[ARRAYS] = {0};
+    ctck_loss_options options = CTCK_INIT(ctck_loss_options);
+    record given = RECORD(loss_fields, &options);
+    long long threads;
+    PyObject *arrays;
+    int failed = !PyArg_ParseTuple(arguments, "OO&L", &arrays, convert_record, &given, &threads) ||
+                 !convert_arrays(arrays, a, ARRAYS);
+    if (!failed) {
+        released_call call;
+        begin_call(&call, threads);
+        failed = end_call(&call, ctck_ctc_hessian_product(&call.context, &options, a[SCORES].given,
+                                                          a[TARGETS].given, a[INPUT_LENGTHS].given,
+                                                          a[TARGET_LENGTHS].given,
+                                                          a[DIRECTION].given, a[PRODUCT].given));
+    }
+    return finish_with(a, ARRAYS, failed);
+}
+
 static PyObject *core_plan_ctc_loss(PyObject *module, PyObject *arguments) {
     (void)module;
     ctck_loss_plan plan = {0};
@@ -101,6 +122,7 @@ static PyObject *core_describe_loss_plan(PyObject *module, PyObject *dict) {
 
 PyMethodDef loss_functions[] = {
     {"ctc_loss", core_ctc_loss, METH_VARARGS, NULL},
+    {"ctc_hessian_product", core_ctc_hessian_product, METH_VARARGS, NULL},
     {"plan_ctc_loss", core_plan_ctc_loss, METH_VARARGS, NULL},
     {"describe_loss_plan", core_describe_loss_plan, METH_O, NULL},
     {NULL, NULL, 0, NULL},

@@ -5,6 +5,7 @@
     X(emission, isa##bits)                                                                         \
     X(gradient, isa##bits)                                                                         \
     X(lattice, isa##bits)                                                                          \
+    X(tangent, isa##64)                                                                            \
     X(summary, isa##bits)                                                                          \
     X(class_loss, isa##bits) X(select, isa##bits) X(beam, isa##64) X(viterbi, isa##64)
 

@@ -163,6 +163,22 @@ typedef struct {
 #define FLOAT64_LEAST_EXPONENT (-8e299)
 #define FLOAT64_DEEPEST_FLOOR 1e290
 
+/* The recursion with each state's derivative beside it, in float64 alone. A cell is then twice as
+ * large. Tables hold `group` doubles by column, and `slopes` are the derivatives of ln(emission).
+ */
+typedef struct {
+    /* Sets a row to zero, but for the blank at a position. */
+    void (*start)(void *row, int64_t cells, int64_t position);
+    /* Forwards. `rows`, unless it is null, gets what flows into each frame. */
+    void (*sweep)(const ctck_tile *tile, const double *slopes);
+    /* Of the total, from the row after the last frame. */
+    double (*exponent)(const void *row, int64_t labels);
+    /* Backwards, against those `rows`. It adds each column's share of the total to `shares`, and to
+     * `changes` the derivative of that share with its own frame's emissions held still. */
+    void (*combine)(const ctck_tile *tile, const double *slopes, double exponent, double *shares,
+                    double *changes);
+} ctck_tangent_kernels;
+
 /* ---- Searching and aligning ---- */
 
 typedef struct {
@@ -260,6 +276,7 @@ typedef struct {
     const ctck_emission_kernels *emission;
     const ctck_gradient_kernels *gradient;
     const ctck_lattice_kernels *lattice;
+    const ctck_tangent_kernels *tangent;
     const ctck_summary_kernels *summary;
     const ctck_class_loss_kernels *class_loss;
     const ctck_select_kernels *select;

@@ -68,6 +68,20 @@ static ctck_status split_loss(const ctck_context *context, uint64_t *digest) {
     return loss_by(&plan, context, digest);
 }
 
+static ctck_status hessian_product(const ctck_context *context, uint64_t *digest) {
+    enum { SHORT = 40 };
+    struct {
+        double direction[ITEMS * SHORT * CLASSES], product[ITEMS * SHORT * CLASSES];
+    } *out = calloc(1, sizeof *out);
+    out->direction[0] = 1;
+    ctck_array few = ctck_array_3d(logits, CTCK_FLOAT32, ITEMS, SHORT, CLASSES),
+               spoken = ctck_array_2d(labels, CTCK_INT32, ITEMS, SHORT / 4),
+               direction = ctck_array_3d(out->direction, CTCK_FLOAT64, ITEMS, SHORT, CLASSES),
+               product = ctck_array_3d(out->product, CTCK_FLOAT64, ITEMS, SHORT, CLASSES);
+    return CONCLUDE(
+        ctck_ctc_hessian_product(context, NULL, &few, &spoken, NULL, NULL, &direction, &product));
+}
+
 static ctck_status measured_plan(const ctck_context *context, uint64_t *digest) {
     ctck_loss_plan plan = {sizeof plan, 1, 9, 2, 3, .type = CTCK_FLOAT32};
     ctck_status status = ctck_plan_ctc_loss(
@@ -251,14 +265,21 @@ static ctck_status literal_decoder(const ctck_context *context, uint64_t *digest
 }
 
 #define OPERATION(name, polls) {#name, name, polls}
-const operation operations[OPERATIONS] = {
-    OPERATION(loss, true),          OPERATION(split_loss, true),
-    OPERATION(measured_plan, true), OPERATION(greedy, true),
-    OPERATION(beam_search, true),   OPERATION(stream, true),
-    OPERATION(align, true),         OPERATION(class_losses, true),
-    OPERATION(selections, true),    OPERATION(language_model, true),
-    OPERATION(vocabulary, false),   OPERATION(decode, true),
-    OPERATION(new_decoder, true),   OPERATION(literal_decoder, true)};
+const operation operations[OPERATIONS] = {OPERATION(loss, true),
+                                          OPERATION(split_loss, true),
+                                          OPERATION(hessian_product, true),
+                                          OPERATION(measured_plan, true),
+                                          OPERATION(greedy, true),
+                                          OPERATION(beam_search, true),
+                                          OPERATION(stream, true),
+                                          OPERATION(align, true),
+                                          OPERATION(class_losses, true),
+                                          OPERATION(selections, true),
+                                          OPERATION(language_model, true),
+                                          OPERATION(vocabulary, false),
+                                          OPERATION(decode, true),
+                                          OPERATION(new_decoder, true),
+                                          OPERATION(literal_decoder, true)};
 
 void prepare_operations(void) {
     for (int i = 0; i < ROWS * CLASSES; i++)

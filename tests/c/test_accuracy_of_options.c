@@ -1,4 +1,4 @@
-/* Kept repeats and the delay penalty against a closed form, on each instruction set. */
+/* Kept repeats, the delay penalty and the second derivative, on each instruction set. */
 #include <math.h>
 #include <string.h>
 
@@ -40,9 +40,40 @@ static void equal_scores(ctck_type type) {
     free_guarded();
 }
 
+static void hessian_against_differences(ctck_loss_options options) {
+    static double x[T * C], v[T * C], moved[T * C], grads[2][T * C], found[T * C];
+    int32_t labels[L];
+    for (int i = 0; i < L; i++)
+        labels[i] = 1 + (int32_t)random_below(C - 1);
+    for (int i = 0; i < T * C; i++) {
+        x[i] = random_normal();
+        v[i] = random_normal();
+    }
+    const double step = 1e-5;
+    double value = 0;
+    ctck_array targets = ctck_array_2d(labels, CTCK_INT32, 1, L),
+               loss = ctck_array_1d(&value, CTCK_FLOAT64, 1);
+#define FRAMES(data) ((ctck_array[]){ctck_array_3d(data, CTCK_FLOAT64, 1, T, C)})
+    for (int side = 0; side < 2; side++) {
+        for (int i = 0; i < T * C; i++)
+            moved[i] = x[i] + (side ? step : -step) * v[i];
+        CHECK_OK(ctck_ctc_loss(NULL, &options, FRAMES(moved), &targets, NULL, NULL, &loss,
+                               FRAMES(grads[side]), NULL));
+    }
+    CHECK_OK(ctck_ctc_hessian_product(NULL, &options, FRAMES(x), &targets, NULL, NULL, FRAMES(v),
+                                      FRAMES(found)));
+    for (int i = 0; i < T * C; i++)
+        CHECK(fabs(found[i] - (grads[1][i] - grads[0][i]) / (2 * step)) < 1e-7, "entry %d", i);
+}
+
 int main(void) {
     start_test();
     equal_scores(CTCK_FLOAT32);
     equal_scores(CTCK_FLOAT64);
+    ctck_loss_options options = CTCK_INIT(ctck_loss_options);
+    hessian_against_differences(options);
+    options.keep_repeats = 1;
+    options.delay_penalty = PENALTY;
+    hessian_against_differences(options);
     return 0;
 }

@@ -181,17 +181,31 @@ def test_bad_arguments_are_named(change, error, message):
         ctc_loss(**dict(zip(names, batch(), strict=True)) | change)
 
 
-def test_other_derivatives_are_errors():
+SECOND = {
+    "jvp": lambda f, x: jax.jvp(f, (x,), (x[::-1],))[1],
+    "hessian": lambda f, x: jax.hessian(f)(x),
+    "reverse twice": lambda f, x: jax.grad(lambda y: (jax.grad(f)(y) ** 2).sum())(x),
+    "forward twice": lambda f, x: jax.jacfwd(jax.jacfwd(f))(x),
+    "vmap": lambda f, x: jax.vmap(lambda y: jax.jvp(jax.grad(f), (y,), (x,)))(jnp.stack([x, -x])),
+}
+
+
+@pytest.mark.parametrize("way", SECOND)
+def test_forward_mode_and_second_derivatives(way):
+    logits = np.random.default_rng(0).standard_normal((2, 6, 3), np.float32)
+    paddings = np.array([[0, 0, 1, 0, 0, 0], [0, 0, 0, 0, 1, 1]], np.float32)
+    rest = paddings, np.array([[1, 1], [2, 0]]), np.array([[0.0, 0], [0, 1]])
+    found, expected = (
+        jax.jit(partial(SECOND[way], lambda x, f=f: (f(x, *rest) ** 2).sum()))(logits)
+        for f in (ctc_loss, optax.ctc_loss)
+    )
+    np.testing.assert_allclose(found, expected, rtol=1e-5, atol=2e-5)
+
+
+def test_a_third_derivative_is_an_error():
     logits, *rest = batch()
-
-    def loss(x):
-        return ctc_loss(x, *rest).sum()
-
-    with pytest.raises(TypeError, match="forward-mode"):
-        jax.jvp(loss, (logits,), (logits,))
-    for second in (jax.hessian(loss), jax.jit(jax.grad(lambda x: jax.grad(loss)(x).sum()))):
-        with pytest.raises(NotImplementedError, match="second derivative"):
-            second(logits)
+    with pytest.raises(NotImplementedError, match="third derivative"):
+        jax.jvp(jax.hessian(lambda x: ctc_loss(x, *rest).sum()), (logits,), (logits,))
 
 
 def test_vmap():

@@ -7,7 +7,6 @@ import tracemalloc
 import ctckit
 import pytest
 import torch
-import torch.autograd.forward_ad as forward_ad
 from ctckit.torch import CTCLoss, ctc_loss
 from torch.nn import functional
 from torch.testing import assert_close
@@ -231,32 +230,6 @@ def test_function_transforms():
     assert_close(torch.func.jacrev(loss)(logits, "none").sum(0), expected)
     rows = torch.autograd.functional.jacobian(lambda x: loss(x, "none"), logits, vectorize=True)
     assert_close(rows.sum(0), expected)
-
-
-def test_a_second_derivative_is_an_error():
-    logits, *rest = batch()
-    loss = ctc_loss(logits.requires_grad_(), *rest)
-    (grad,) = torch.autograd.grad(loss, logits, create_graph=True)
-    assert torch.equal(grad, with_gradient(lambda x: ctc_loss(x, *rest), logits)[1])
-    with pytest.raises(NotImplementedError, match="second derivative"):
-        (loss + grad.square().sum()).backward()
-    with pytest.raises(NotImplementedError, match="second derivative"):
-        torch.autograd.functional.hessian(lambda x: ctc_loss(x, *rest), logits)
-    with pytest.raises(NotImplementedError, match="second derivative"):
-        torch.func.grad(lambda y: torch.func.grad(lambda x: ctc_loss(x, *rest))(y).sum())(logits)
-
-
-def test_forward_mode_is_an_error():
-    logits, *rest = batch()
-    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward mode"):
-        ctc_loss(forward_ad.make_dual(logits, logits), *rest)
-
-    def tangent(scores):
-        return torch.func.jvp(lambda x: ctc_loss(x, *rest), (scores,), (scores,))
-
-    for call in (tangent, torch.compile(tangent, backend="aot_eager")):
-        with pytest.raises(NotImplementedError, match="forward mode"):
-            call(logits)
 
 
 def test_an_exported_module_has_a_gradient():

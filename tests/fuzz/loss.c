@@ -78,7 +78,7 @@ void fuzz_plan(void) {
 typedef struct {
     batch b;
     ctck_loss_options *options;
-    ctck_array *loss, *grad, *status;
+    ctck_array *loss, *grad, *status, *direction;
 } loss_call;
 
 static ctck_status call_loss(const ctck_context *context, void *argument) {
@@ -140,4 +140,27 @@ void fuzz_loss(void) {
     if (call_twice(call_loss, &c) == CTCK_OK && c.status)
         for (int64_t item = 0; item < c.loss->shape[0]; item++)
             check_item(&c, &options, item);
+}
+
+static ctck_status call_hessian(const ctck_context *context, void *argument) {
+    const loss_call *c = argument;
+    return ctck_ctc_hessian_product(context, c->options, c->b.scores, c->b.targets,
+                                    c->b.input_lengths, c->b.target_lengths, c->direction, c->grad);
+}
+
+void fuzz_hessian(void) {
+    loss_call c = {.b = draw_scores()};
+    const batch *b = &c.b;
+    draw_targets(&c.b, false);
+    c.direction = ARRAY(INPUT, CTCK_FLOAT64, b->items, b->frames, b->classes);
+    fill_scores(c.direction, CTCK_LOGITS);
+    c.grad = ARRAY(OUTPUT, CTCK_FLOAT64, b->items, b->frames, b->classes);
+    ctck_loss_options options = {sizeof options,
+                                 NULL,
+                                 b->blank,
+                                 (int32_t)b->kind,
+                                 .keep_repeats = draw(2),
+                                 .delay_penalty = real_or_odd(0)};
+    c.options = SIZED(options);
+    call_twice(call_hessian, &c);
 }

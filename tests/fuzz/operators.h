@@ -17,6 +17,7 @@ int64_t frames_in(const batch *b, int64_t item);
 int64_t labels_in(const batch *b, int64_t item);
 
 void fuzz_loss(void);
+void fuzz_hessian(void);
 void fuzz_plan(void);
 void fuzz_align(void);
 void fuzz_search(void);

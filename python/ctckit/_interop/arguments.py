@@ -32,6 +32,8 @@ def integer(value: Any, name: str) -> int:
 
 
 def real(value: Any, name: str) -> float:
+    if type(value) is float:  # torch.compile can trace this, and not what follows.
+        return value
     try:
         if not isinstance(value, str | bytes) and hasattr(value, "__float__"):
             return float(value)

@@ -12,6 +12,7 @@ import numpy as np
 from .._interop.arguments import integer, real
 from .._interop.arrays import MAX_CLASSES, as_array, check_floating
 from ._calls import Batch, Options, loss_and_gradient, varying_as
+from ._hessian import hessian_product
 
 __all__ = ["ctc_loss"]
 
@@ -177,32 +178,22 @@ def _call(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> Any:
 
 
 @_call.defjvp
-def _(*_: Any) -> NoReturn:
-    # The first derivative is _backward's, so only a second one comes here.
-    raise NotImplementedError("ctckit.jax.ctc_loss has no second derivative")
-
-
-@partial(jax.custom_vjp, nondiff_argnums=(2,))
-def _loss(logits: jax.Array, batch: Batch, options: Options) -> jax.Array:
-    return _call(logits, batch, options, False)[0]
-
-
-def _forward(logits: jax.Array, batch: Batch, options: Options) -> Any:
+def _derivative(options: Options, grad: bool, primals: Any, tangents: Any) -> Any:
+    """It is linear in the direction, so JAX transposes it for reverse mode."""
+    (logits, batch), direction = primals, tangents[0]
     loss, gradient = _call(logits, batch, options, True)
-    return loss, (loss, gradient, batch.padded, batch.bad, jnp.zeros(0, logits.dtype))
-
-
-def _backward(_options: Options, saved: Any, scale: jax.Array) -> Any:
-    loss, gradient, padded, bad, like_logits = saved
-    # A function of an infeasible item's loss, such as a focal weight, may have a NaN derivative.
-    scale = jnp.where(jnp.isfinite(scale) | ((loss != 0) & ~jnp.isinf(loss)), scale, 0)
-    scale = jnp.where(padded, 0, _nan_where(bad, scale)[:, None])
-    return (gradient * scale[:, :, None]).astype(like_logits.dtype), None
-
-
-_loss.defvjp(_forward, _backward)
+    # A function of a loss that is infinite or 0, such as a focal weight, may have a NaN derivative.
+    blanks = jax.lax.stop_gradient(gradient[:, :, int(dict(options)["blank"])])
+    still = jnp.isinf(loss) | ((loss == 0) & (abs(blanks) < jnp.finfo(loss.dtype).eps).all(axis=1))
+    ignored, direction = batch.padded | still[:, None], direction.astype(loss.dtype)
+    slope = jnp.where(ignored, 0, (gradient * direction).sum(axis=2)).sum(axis=1)
+    slope *= _nan_where(batch.bad, jnp.ones_like(loss))
+    if not grad:
+        return (loss,), (slope,)
+    direction = jnp.where(ignored[:, :, None], 0, direction)
+    return (loss, gradient), (slope, hessian_product(logits, batch, options, direction))
 
 
 @partial(jax.jit, static_argnums=2)
 def _jitted_loss(logits: jax.Array, batch: Batch, options: Options) -> jax.Array:
-    return _loss(varying_as(batch.bad, logits), batch, options)
+    return _call(varying_as(batch.bad, logits), batch, options, False)[0]

@@ -71,13 +71,20 @@ def _on_cuda(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> l
         device="cuda",
     )
     workspace = jax.ShapeDtypeStruct((plan.workspace_bytes,), np.uint8)
-    # Valid frames always move to the front: to ask whether they must would stall the device.
-    order = jnp.argsort(batch.padded, axis=1, stable=True)
-    compact = _take_frames(logits, order)
+    compact = valid_frames_first(logits, batch.padded)
     loss, *gradient, _ = _call([*results, workspace], options, grad, compact, *batch[:3])
-    # If an item has a padded frame, then its last compact one is padded, with a gradient of 0.
-    places = jnp.where(batch.padded, frames, jnp.cumsum(~batch.padded, axis=1, dtype=np.int32)) - 1
-    return [loss, *(_take_frames(array, places) for array in gradient)]
+    return [loss, *(frames_in_place(array, batch.padded) for array in gradient)]
+
+
+def valid_frames_first(array: jax.Array, padded: jax.Array) -> jax.Array:
+    """They always move, as to ask whether they must would stall a device."""
+    return _take_frames(array, jnp.argsort(padded, axis=1, stable=True))
+
+
+def frames_in_place(array: jax.Array, padded: jax.Array) -> jax.Array:
+    """The reverse, for a derivative. If an item has a padded frame, its last compact one is 0."""
+    places = jnp.where(padded, padded.shape[1], jnp.cumsum(~padded, axis=1, dtype=np.int32))
+    return _take_frames(array, places - 1)
 
 
 def _take_frames(array: jax.Array, frames: jax.Array) -> jax.Array:

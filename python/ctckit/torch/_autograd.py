@@ -3,6 +3,7 @@
 # mypy: allow-subclassing-any
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 import torch
@@ -69,7 +70,7 @@ class _LastDerivative(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, _: Tensor) -> NoReturn:
-        raise NotImplementedError("ctckit's losses have no second derivative")
+        raise NotImplementedError("ctckit's cross entropy has no second derivative")
 
 
 def differentiate(derive: Derive, ctx: Any, saved: Any, scale: Tensor, plain: bool) -> Tensor:
@@ -97,11 +98,14 @@ def define_loss(
     save: Callable[[Any, Any, Any], None],
     derive: Derive,
     adapt: Callable[..., Tensor] | None = None,
+    tangent: Callable[[Any, Tensor], Tensor] | None = None,
 ) -> Callable[..., Any]:
     """Register an operator with a derivative by its first input, and return a way to call it.
 
     `save(ctx, inputs, output)` saves that input first. `adapt(ctx, scale, gradient)` changes what
     a direct call of the graph's node returns, and finds the other inputs in `ctx.inputs`.
+    `tangent(ctx, direction)` gives the forward derivative of the first of three outputs. With it,
+    what `derive` returns while gradients are enabled must be differentiable.
     """
     operator = define_operator(kernel, fake)
 
@@ -113,7 +117,11 @@ def define_loss(
         rest = [None] * (len(ctx.needs_input_grad) - 1)
         if scale is None:
             return None, *rest
-        return differentiate(derive, ctx, ctx.saved_tensors, scale, plain), *rest
+        first = derive if tangent else partial(differentiate, derive)
+        return first(ctx, ctx.saved_tensors, scale, plain), *rest
+
+    def forward_mode(ctx: Any, direction: Tensor, *_: None) -> Gradients:
+        return (tangent or refuse_forward_mode)(ctx, direction), None, None
 
     torch.library.register_autograd(operator, backward, setup_context=setup_context)
 
@@ -131,7 +139,7 @@ def define_loss(
         def backward(ctx: Any, scale: Tensor | None, *_: None) -> Gradients:
             return backward(ctx, scale, plain=scale is not None and is_eager(scale))
 
-        jvp = staticmethod(refuse_forward_mode)
+        jvp = staticmethod(forward_mode)
 
     make_nodes_callable(PlainLoss, adapt)
 
@@ -152,7 +160,7 @@ def define_loss(
         def backward(ctx: Any, scale: Tensor | None, *_: None) -> Gradients:
             return backward(ctx, scale)
 
-        jvp = staticmethod(refuse_forward_mode)
+        jvp = staticmethod(forward_mode)
 
     def call(*inputs: Any) -> Any:
         if _is_traced():
@@ -165,4 +173,4 @@ def define_loss(
 
 
 def refuse_forward_mode(*_: Any) -> NoReturn:
-    raise NotImplementedError("ctckit's losses have no forward mode derivative")
+    raise NotImplementedError("ctckit's cross entropy has no forward mode derivative")

@@ -10,8 +10,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd.forward_ad import unpack_dual
 
 from ._autograd import define_loss, frees_graph
+from ._hessian import Gradient, saved_for_forward
 from ._tensors import real_type
 
 # The places of the arguments that matter here. Later options follow them.
@@ -29,13 +31,35 @@ def _save(ctx: Any, inputs: Any, output: Any) -> None:
     ctx.options = *inputs[4:_GRAD], True, *inputs[_GRAD + 1 :]
     ctx.time_major, ctx.has_gradient = inputs[_TIME_MAJOR], inputs[_GRAD]
     ctx.mark_non_differentiable(output[1])
-    ctx.save_for_backward(*((inputs[0], *output[1:]) if ctx.has_gradient else inputs[:4]))
+    # Copies, as the caller is free to change targets and lengths before the backward pass.
+    saved = inputs[0], *(it.clone() for it in inputs[1:4]), *output[1:]
+    ctx.save_for_backward(*saved)
+    ctx.save_for_forward(*saved)
+
+
+def _gradient(ctx: Any, saved: Any, differentiable: bool) -> Tensor:
+    scores, *rest, gradient, _ = saved
+    if not ctx.has_gradient:  # Under vmap, or in an exported model, the need shows only now.
+        gradient = torch.ops.ctckit.ctc_loss(scores.detach(), *rest, *ctx.options)[1]
+    if not differentiable:
+        return gradient
+    blank, kind, time_major, zero_infinity, _, *later = ctx.options
+    attached = Gradient.apply(scores, scores, *rest, blank, kind, time_major, *later, gradient)
+    if not zero_infinity:
+        return attached
+    # A loss that only overflowed its type has been zeroed too, and the Hessian does not know.
+    return torch.where(gradient.any(2, keepdim=True).any(1 - time_major, keepdim=True), attached, 0)
+
+
+def _tangent(ctx: Any, direction: Tensor) -> Tensor:
+    with saved_for_forward(ctx) as saved:
+        return (_gradient(ctx, saved, True) * direction).sum((0 if ctx.time_major else 1, 2))
 
 
 def _derive(ctx: Any, saved: Any, scale: Tensor, plain: bool) -> Tensor:
-    scores, gradient = saved[:2]
-    if not ctx.has_gradient:  # Under vmap, or in an exported model, the need shows only now.
-        gradient = torch.ops.ctckit.ctc_loss(*saved, *ctx.options)[1]
+    scores = saved[0]
+    again = torch.is_grad_enabled() or unpack_dual(scores).tangent is not None
+    gradient, plain = _gradient(ctx, saved, again), plain and not again
     finite = plain and scale.is_cpu and math.isfinite(scale.sum().item())
     scale = scale.unsqueeze(1) if ctx.time_major else scale.reshape(scale.shape[0], 1, 1)
     if not finite:
@@ -52,7 +76,7 @@ def _as_pytorchs_node(ctx: Any, scale: Tensor, gradient: Tensor) -> Tensor:
     ESPnet calls the node, and drops the items for which it gives NaN.
     """
     inputs = ctx.inputs
-    scores, _, infeasible = ctx.saved_tensors
+    scores, *_, infeasible = ctx.saved_tensors
     if not ctx.time_major:
         scores, gradient = scores.transpose(0, 1), gradient.transpose(0, 1)
     frames = torch.arange(len(scores), device=scores.device)
@@ -67,4 +91,4 @@ def _as_pytorchs_node(ctx: Any, scale: Tensor, gradient: Tensor) -> Tensor:
 
 
 def define(kernel: Callable[..., Any]) -> Callable[..., Any]:
-    return define_loss(kernel, _fake, _save, _derive, _as_pytorchs_node)
+    return define_loss(kernel, _fake, _save, _derive, _as_pytorchs_node, _tangent)

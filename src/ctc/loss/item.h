@@ -29,6 +29,9 @@ typedef struct {
     double floor; /* See ctck_emission_kernels. */
 } ctck_item;
 
+/* The sum of T exponents is exact in float64 if no score is further out than this. */
+static inline double exact_floor(int64_t frames) { return 0x1p51 / (double)max64(frames, 1 << 15); }
+
 void ctck_use_layout(ctck_item *item, const ctck_lattice_layout *layout);
 
 static inline ctck_range frames_in(const ctck_item *item, int64_t group) {

@@ -4,12 +4,35 @@
 
 #include "base/context.h"
 #include "base/status.h"
-#include "ctc/loss/call.h"
+#include "ctc/loss/loss.h"
 #include "ctc/plan/check.h"
 #include "ctc/plan/gpu.h"
 #include "ctc/plan/search.h"
 #include "ctc/sequence/queue.h"
 #include "os/machine.h"
+
+/* Past this, the penalty could outweigh a mask; see docs/numerics.md. */
+static ctck_status check_delay_penalty(double penalty, const ctck_batch *batch) {
+    double most = 0x1p32 / fmax((double)batch->max_frames * (double)batch->max_labels, 1);
+    if (!(fabs(penalty) <= most))
+        return FAIL(CTCK_ERROR_VALUE,
+                    "delay_penalty is %g, and for these lengths must lie between -%g and %g",
+                    penalty, most, most);
+    return CTCK_OK;
+}
+
+ctck_status ctck_check_loss_inputs(ctck_loss_call *call, const ctck_context *context,
+                                   const ctck_loss_options *options, const ctck_array *scores,
+                                   const ctck_array *targets, const ctck_array *input_lengths,
+                                   const ctck_array *target_lengths) {
+    TRY(ctck_choose_isa(&call->isa));
+    TRY(ctck_read_context(&call->context, context));
+    TRY(ctck_read_struct(&call->options, sizeof call->options, options, "options"));
+    TRY(ctck_check_scores_anywhere(&call->batch, scores, input_lengths, call->options.blank,
+                                   call->options.kind));
+    TRY(ctck_check_targets(&call->batch, targets, target_lengths));
+    return check_delay_penalty(call->options.delay_penalty, &call->batch);
+}
 
 static ctck_status check_outputs(const ctck_loss_call *call) {
     const ctck_batch *batch = &call->batch;
@@ -23,16 +46,6 @@ static ctck_status check_outputs(const ctck_loss_call *call) {
         TRY(ctck_check_rows(call->grad, "grad"));
     }
     return CHECK_ALL_APART({call->loss, "loss"}, {call->grad, "grad"}, {call->status, "status"});
-}
-
-/* Past this, the penalty could outweigh a mask; see docs/numerics.md. */
-static ctck_status check_delay_penalty(double penalty, const ctck_batch *batch) {
-    double most = 0x1p32 / fmax((double)batch->max_frames * (double)batch->max_labels, 1);
-    if (!(fabs(penalty) <= most))
-        return FAIL(CTCK_ERROR_VALUE,
-                    "delay_penalty is %g, and for these lengths must lie between -%g and %g",
-                    penalty, most, most);
-    return CTCK_OK;
 }
 
 static ctck_status check_within(int64_t size, int64_t planned, const char *what) {
@@ -120,13 +133,8 @@ ctck_status ctck_ctc_loss(const ctck_context *context, const ctck_loss_options *
                           const ctck_array *loss, const ctck_array *grad,
                           const ctck_array *status) {
     ctck_loss_call call = {.loss = loss, .grad = grad, .status = status};
-    TRY(ctck_choose_isa(&call.isa));
-    TRY(ctck_read_context(&call.context, context));
-    TRY(ctck_read_struct(&call.options, sizeof call.options, options, "options"));
-    TRY(ctck_check_scores_anywhere(&call.batch, scores, input_lengths, call.options.blank,
-                                   call.options.kind));
-    TRY(ctck_check_targets(&call.batch, targets, target_lengths));
-    TRY(check_delay_penalty(call.options.delay_penalty, &call.batch));
+    TRY(ctck_check_loss_inputs(&call, context, options, scores, targets, input_lengths,
+                               target_lengths));
     TRY(check_outputs(&call));
     if (call.options.plan)
         TRY(take_plan(&call));

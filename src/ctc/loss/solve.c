@@ -5,11 +5,6 @@
 
 #include "ctc/loss/passes.h"
 
-/* The sum of T exponents is exact in float64 if no score is further out than this. */
-static double exact_floor(const ctck_item *item) {
-    return fmin(0x1p36, 0x1p51 / (double)item->frames);
-}
-
 /* In bits. A penalty adds most when labels start on the first frames, one on each. The lanes past
  * the target count too. */
 static double most_growth(const ctck_item *item) {
@@ -58,7 +53,7 @@ static ctck_item_status solve_in_float64(ctck_item *item, double *loss) {
         item->floor = FLOAT64_DEEPEST_FLOOR;
         ctck_pass_inward(item, false, &passes);
         log_total = log_of(passes.total);
-        item->floor = exact_floor(item);
+        item->floor = exact_floor(item->frames);
         if (keep)
             ctck_pass_inward(item, true, &passes);
     }
@@ -75,7 +70,7 @@ ctck_item_status ctck_solve_item(ctck_item *item, const ctck_loss_plan *plan,
     *loss = 0;
     if (item->frames == 0)
         return CTCK_ITEM_OK;
-    item->floor = exact_floor(item);
+    item->floor = exact_floor(item->frames);
     if (layout->lattice.real_bytes == 8)
         return solve_in_float64(item, loss);
 
