@@ -127,7 +127,8 @@ def peers() -> None:
 
 def an_hour(*names: str) -> list[Clip]:
     """The sets' clips, again and again in new orders."""
-    rng, clips, hour = np.random.default_rng(0), [it for name in names for it in clips_of(name)], []
+    rng, clips = np.random.default_rng(0), [it for name in names for it in clips_of(name)]
+    hour: list[Clip] = []
     while sum(len(clip.scores) for clip in hour) < HOUR_FRAMES:
         hour += [clips[i] for i in rng.permutation(len(clips))]
     return hour[: np.searchsorted(np.cumsum([len(clip.scores) for clip in hour]), HOUR_FRAMES) + 1]

@@ -83,10 +83,43 @@ static ctck_status align_with_gaps(const ctck_context *context, const void *limi
 static void gaps_keep_to_the_memory_limit(void) {
     size_t limit = 1;
     CHECK_REFUSED(align_with_gaps(NULL, &limit), "least workspace is ");
-    limit = strtoull(strstr(ctck_error_message(), "workspace is ") + 13, NULL, 10);
+    limit = least_workspace();
     fail_each_allocation(align_with_gaps, &limit);
     limit--;
     CHECK_REFUSED(align_with_gaps(NULL, &limit), "memory limit");
+}
+
+/* The speech has a part of the text, random labels, and a part from much later. */
+static void less_memory_finds_the_same_gaps(void) {
+    enum { LETTERS = 3000, PART = 250, FRAMES = 6 * PART };
+    static char text[LETTERS + 1];
+    static double values[FRAMES][CLASSES];
+    for (int i = 0; i < LETTERS; i++)
+        text[i] = i % 5 == 4 ? ' ' : letters[2 + random_below(2)];
+    for (int i = 0; i < 3 * PART; i++) {
+        char letter = text[i + (i < PART ? 500 : 600)];
+        int64_t class = i / PART == 1 ? 1 + random_below(3) : letter == ' ' ? 1 : 2 + letter - 'A';
+        values[2 * i][class] = values[2 * i + 1][0] = 20 + random_normal();
+    }
+    ctck_array scores = ctck_array_2d(values, CTCK_FLOAT64, FRAMES, CLASSES);
+    ctck_vocabulary *v;
+    ctck_transcript *ample, *tight;
+    ctck_text_options options = {sizeof options, .gaps = 1};
+    CHECK_OK(ctck_vocabulary_create(NULL, NULL, tokens, CLASSES, &v));
+    CHECK_OK(ctck_align_text(NULL, &options, v, &scores, text, &ample));
+    options.memory_limit = 1;
+    CHECK_REFUSED(ctck_align_text(NULL, &options, v, &scores, text, &tight), "least workspace");
+    options.memory_limit = least_workspace();
+    CHECK_OK(ctck_align_text(NULL, &options, v, &scores, text, &tight));
+    CHECK(ample->gap_count == 1 && ample->word_spoken[100] && ample->word_spoken[269] &&
+              !ample->word_spoken[200],
+          "the passages");
+    CHECK(ample->score == tight->score &&
+              !memcmp(ample->word_spans, tight->word_spans, LETTERS / 5 * sizeof(ctck_frame_span)),
+          "the limit changed the result");
+    ctck_transcript_destroy(ample);
+    ctck_transcript_destroy(tight);
+    ctck_vocabulary_destroy(v);
 }
 
 static void arguments_are_checked(void) {
@@ -110,5 +143,6 @@ int main(void) {
     fail_each_allocation(align_and_score, NULL);
     arguments_are_checked();
     gaps_keep_to_the_memory_limit();
+    less_memory_finds_the_same_gaps();
     return 0;
 }

@@ -104,20 +104,29 @@ static void use_vocabulary(const ctck_vocabulary *vocabulary, const alphabet *a)
 }
 
 static void use_written_text(const ctck_vocabulary *vocabulary, const alphabet *a) {
-    float logits[MOST_FRAMES * MOST_TOKENS];
-    int64_t frames = draw(MOST_FRAMES);
+    enum { MOST_WRITTEN_FRAMES = 100 };
+    float logits[MOST_WRITTEN_FRAMES * MOST_TOKENS];
+    int64_t frames = draw(MOST_WRITTEN_FRAMES);
+    float scale = ONE_OF(float, 0.02F, 0.5F);
     for (int64_t i = 0; i < frames * a->classes; i++)
-        logits[i] = (float)(noise() % 1000) / 50;
+        logits[i] = (float)(noise() % 1000) * scale;
     ctck_array scores = ctck_array_2d(logits, CTCK_FLOAT32, frames, a->classes);
     const char *text = spoil() ? NULL : draw_text(a, MOST_PIECES, ONE_OF(const char *, " ", "-"));
     ctck_transcript *t = NULL;
-    ctck_status status = ctck_align_text(draw_context(), NULL, vocabulary, &scores, text, &t);
+    ctck_text_options options = {sizeof options, draw(4) ? 0 : (size_t)draw(100000),
+                                 .gaps = draw(2)};
+    ctck_status status = ctck_align_text(draw_context(), &options, vocabulary, &scores, text, &t);
     REQUIRE(!t == (checked(status) != CTCK_OK));
     for (int64_t i = 0, end = 0; t && i < t->word_count; end = t->word_spans[i++].end) {
         REQUIRE(text && *t->words[i].text && strstr(text, t->words[i].text));
         REQUIRE(end <= t->word_spans[i].start && t->word_spans[i].start <= t->word_spans[i].end &&
                 t->word_spans[i].end <= frames);
+        REQUIRE(t->word_spoken[i] ||
+                (options.gaps && t->word_spans[i].start == t->word_spans[i].end));
     }
+    for (int64_t i = 0, end = 0; t && i < t->gap_count; end = t->gaps[i++].span.end)
+        REQUIRE(*t->gaps[i].text && end <= t->gaps[i].span.start &&
+                t->gaps[i].span.start < t->gaps[i].span.end && t->gaps[i].span.end <= frames);
     ctck_transcript_destroy(t);
     double loss;
     if (checked(ctck_text_loss(draw_context(), NULL, vocabulary, &scores, text, &loss)) == CTCK_OK)

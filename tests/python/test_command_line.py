@@ -104,6 +104,13 @@ def test_align_and_loss(run):
     assert run("loss kat.npy --vocab v.json --text-file t.txt") == "inf\n"
 
 
+def test_align_with_gaps(run):
+    Path("long.txt").write_text("A preface that nobody reads aloud.\n" + "Hi, you! " * 8)
+    np.save("long.npy", np.tile(np.load("hi.npy"), (8, 1)))
+    found = json.loads(run("align long.npy --vocab v.json --text-file long.txt --gaps"))
+    assert [line["spoken"] for line in found["lines"]] == [False, True]
+
+
 def test_plan_and_info(run):
     limits = {"memory_limit": 2**20 * 1.5, "threads": 2, "constraints": {"parallel": {"label": 2}}}
     expected = ctckit.plan_ctc_loss(4, 2000, 300, 32, **limits)

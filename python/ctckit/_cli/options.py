@@ -194,6 +194,9 @@ def _add_align(command: argparse.ArgumentParser) -> None:
     _add_corpus(command)
     _add_formats(command, "json", "ctm", "srt", "vtt", "textgrid")
     _add_subtitles(command, "sentences", "lines", "words")
+    command.add_argument(
+        "--gaps", action="store_true", help="pass over speech and words that do not match"
+    )
     command.add_argument("--plot", metavar="OUT.png", help="also draw it, as PNG, SVG or PDF")
 
 
