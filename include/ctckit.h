@@ -686,7 +686,7 @@ typedef struct ctck_transcript {
 
     const int32_t *labels;
     int64_t label_count;
-    /* These are null until it has times. A word's confidence is the mean of its labels'. */
+    /* These are null until it has times. A word's confidence is as ctck_confidence says. */
     const ctck_frame_span *spans, *word_spans;
     const double *confidences, *word_confidences;
 
@@ -769,6 +769,14 @@ typedef enum ctck_unknown_unit {
     CTCK_UNKNOWN_WORD = 1
 } ctck_unknown_unit;
 
+/* What a word's confidence is. */
+typedef enum ctck_confidence {
+    CTCK_CONFIDENCE_LABELS = 1, /* The mean of its labels' confidences. */
+    /* That, times the share of the beam that has the word there. It spots wrong words better, and
+     * needs the decoder's own search: ctck_decoder_decode, its batch, or a decoder's stream. */
+    CTCK_CONFIDENCE_BEAM = 2
+} ctck_confidence;
+
 /* A weight is at most 1e6 in size. */
 typedef struct ctck_decoder_options {
     size_t size;
@@ -831,6 +839,8 @@ typedef struct ctck_decoder_options {
      * length past six characters. No final score has it. Null stands for 0, with which the
      * likeliest word that starts that way ranks it, as one always does with a lexicon. */
     const double *partial_word_penalty;
+
+    int64_t confidence; /* A ctck_confidence. Default: the labels', as when literal. */
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
@@ -851,23 +861,69 @@ typedef struct ctck_decoder_info {
 
 CTCK_API ctck_status ctck_decoder_get_info(const ctck_decoder *decoder, ctck_decoder_info *info);
 
-/* A decoder with other weights or hotwords, in a time that depends on the new hotwords alone. Where
- * a weight or `hotwords` is null, it has that of `base`. The other options must be zero: it shares
- * what `base` built from them. Either decoder may be destroyed first, on any thread. */
+/* A decoder with other weights, hotwords or confidence, in a time that depends on the new hotwords
+ * alone. Where one of those is null or 0, it has that of `base`. The other options must be zero: it
+ * shares what `base` built from them. Either decoder may be destroyed first, on any thread. */
 CTCK_API ctck_status ctck_decoder_derive(const ctck_context *context,
                                          const ctck_decoder_options *options,
                                          const ctck_decoder *base, ctck_decoder **decoder);
 
 /* The best transcript of [T, C] scores on the CPU, with its times. If no hypothesis survives, its
  * text is empty and its score -inf. Here `beam_width` defaults to 100 and `beam_threshold` to 12,
- * with INFINITY for none. `blank`, `scorer` and `timestamps` are not read.
- *
- * For a batch, a stream or several hypotheses, search with ctck_decoder_scorer, and pass each
- * hypothesis to ctck_decoder_transcribe and ctck_transcript_set_times. */
+ * with INFINITY for none. `blank`, `scorer` and `timestamps` are not read. */
 CTCK_API ctck_status ctck_decoder_decode(const ctck_context *context,
                                          const ctck_search_options *options,
                                          const ctck_decoder *decoder, const ctck_array *scores,
                                          ctck_transcript **transcript);
+
+/* The same for each item of [B, T, C] scores, on threads. `input_lengths` is as in ctck_ctc_loss.
+ * `transcripts` has `top_paths` places for each item, up to 65536. They get its hypotheses, best
+ * first, and then null. Those that stop inside a lexicon's word count only if all do. A failure
+ * leaves none to destroy. */
+CTCK_API ctck_status ctck_decoder_decode_batch(const ctck_context *context,
+                                               const ctck_search_options *options,
+                                               const ctck_decoder *decoder,
+                                               const ctck_array *scores,
+                                               const ctck_array *input_lengths, int64_t top_paths,
+                                               ctck_transcript **transcripts);
+
+/* A decoder's search that takes its frames in pieces, and tells which words are final. One thread
+ * at a time may use it. If one of the calls that give a transcript fails, nothing has changed.
+ */
+typedef struct ctck_decoder_stream ctck_decoder_stream;
+
+#define CTCK_NO_MAX_DELAY (-1)
+
+/* `options` are as in ctck_decoder_decode, `classes` is the C of the frames, and `max_delay` is in
+ * frames. The stream keeps the context's allocator with its `user`. The decoder must outlive it,
+ * and may not be literal. */
+CTCK_API ctck_status ctck_decoder_stream_create(const ctck_context *context,
+                                                const ctck_search_options *options,
+                                                const ctck_decoder *decoder, int64_t classes,
+                                                int64_t max_delay, ctck_decoder_stream **stream);
+CTCK_API void ctck_decoder_stream_destroy(ctck_decoder_stream *stream);
+
+/* As ctck_beam_stream_push. */
+CTCK_API ctck_status ctck_decoder_stream_push(const ctck_context *context,
+                                              ctck_decoder_stream *stream,
+                                              const ctck_array *frames);
+
+/* Takes out the words that have become final, which may be none. A word is final when every live
+ * hypothesis has it, ended, with the same labels and times. So without a `max_delay`, the commits
+ * and the finish have the words of ctck_decoder_decode, and their scores add up to its scores.
+ *
+ * With one, a word of the best hypothesis that ended longer ago is final too, and the hypotheses
+ * that lack it are dropped. Regular commits then keep time and memory flat. */
+CTCK_API ctck_status ctck_decoder_stream_commit(ctck_decoder_stream *stream,
+                                                ctck_transcript **transcript);
+
+/* The best words after those that were committed, scored as if the utterance ended here. */
+CTCK_API ctck_status ctck_decoder_stream_best(ctck_decoder_stream *stream,
+                                              ctck_transcript **transcript);
+
+/* The utterance's last words. It starts the next, and frame numbers keep counting. */
+CTCK_API ctck_status ctck_decoder_stream_finish(ctck_decoder_stream *stream,
+                                                ctck_transcript **transcript);
 
 /* For ctck_search_options, with the vocabulary's blank. It lives as long as the decoder, and is
  * null if that has nothing to add. Pass the search's scores through ctck_decoder_transcribe: they

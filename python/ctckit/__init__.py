@@ -21,10 +21,11 @@ from ._ops.plan import LossPlan, plan_ctc_loss
 from ._ops.search import BeamStream, Hypothesis, beam_search, greedy
 from ._ops.status import Status
 from ._text.align_text import align_text
-from ._text.decoder import Decoder, DecoderStream
+from ._text.decoder import Decoder
 from ._text.error_rate import ErrorRate, error_rate
 from ._text.formats import format_transcript
 from ._text.ngram import NgramModel
+from ._text.stream import DecoderStream
 from ._text.transcript import Gap, Line, Transcript, Word
 from ._text.tuning import TuneResult, tune
 from ._text.vocabulary import Vocabulary

@@ -27,6 +27,7 @@ static const struct_field decoder_fields[] = {
     FIELD(ctck_decoder_options, fragment_word),
     FIELD(ctck_decoder_options, fragment_bonus),
     FIELD(ctck_decoder_options, partial_word_penalty),
+    FIELD(ctck_decoder_options, confidence),
     {0},
 };
 
@@ -44,7 +45,7 @@ static void destroy_decoder(PyObject *capsule) {
     ctck_decoder_destroy(PyCapsule_GetPointer(capsule, DECODER));
 }
 
-static int convert_decoder(PyObject *capsule, void *decoder) {
+int convert_decoder(PyObject *capsule, void *decoder) {
     return (*(ctck_decoder **)decoder = PyCapsule_GetPointer(capsule, DECODER)) != NULL;
 }
 

@@ -5,7 +5,7 @@
 
 enum { LABELS, LENGTHS, HYPOTHESIS_SCORES, SPANS, CONFIDENCES, STATUS, OUTPUTS };
 
-static const struct_field search_fields[] = {
+const struct_field search_fields[] = {
     FIELD(ctck_search_options, blank),
     FIELD(ctck_search_options, kind),
     FIELD(ctck_search_options, keep_repeats),

@@ -1,66 +1,97 @@
 /* One call from scores to words with their times. */
-#include "base/arguments.h"
-#include "base/array.h"
+#include <inttypes.h>
+
 #include "base/context.h"
-#include "decoder/decoder.h"
+#include "ctc/search/search.h"
+#include "ctc/search/step.h"
+#include "decoder/results.h"
 #include "text/scores.h"
 
-#define DEFAULT_BEAM_WIDTH 100
-#define DEFAULT_BEAM_THRESHOLD 12
+typedef struct {
+    const ctck_decoder *decoder;
+    int64_t top_paths;
+    ctck_transcript **transcripts;
+} decoding;
 
-/* A label for each frame is always room enough. */
-#define BYTES_PER_FRAME (2 * sizeof(int64_t) + sizeof(double) + sizeof(int32_t))
-
-static ctck_status search(const ctck_context *context, const ctck_search_options *options,
-                          const ctck_decoder *decoder, const ctck_array *batch, void *memory,
-                          ctck_transcript **transcript) {
-    int64_t frames = batch->shape[1], *spans = memory;
-    double score = 0, *confidences = (double *)(spans + 2 * frames);
-    int32_t length = 0, *labels = (int32_t *)(confidences + frames);
-    ctck_array arrays[] = {ctck_array_3d(labels, CTCK_INT32, 1, 1, frames),
-                           ctck_array_2d(&length, CTCK_INT32, 1, 1),
-                           ctck_array_2d(&score, CTCK_FLOAT64, 1, 1),
-                           ctck_array_4d(spans, CTCK_INT64, 1, 1, frames, 2),
-                           ctck_array_3d(confidences, CTCK_FLOAT64, 1, 1, frames)};
-    ctck_hypotheses best = {sizeof best, arrays,     arrays + 1, arrays + 2,
-                            arrays + 3,  arrays + 4, NULL};
-    TRY(ctck_beam_search(context, options, batch, NULL, &best));
-
-    ctck_array found = ctck_array_1d(labels, CTCK_INT32, max64(length, 0));
-    if (length < 0) {
-        TRY(ctck_vocabulary_decode(context, decoder->index.vocabulary, &found, transcript));
-        (*transcript)->score = (*transcript)->acoustic_score = -INFINITY;
-    } else {
-        TRY(ctck_decoder_transcribe(context, decoder, &found, score, true, transcript));
+static ctck_status read_best(ctck_results *results, ctck_team *team, int64_t most,
+                             ctck_transcript **to) {
+    const ctck_beam *beam = results->beam;
+    ctck_ranking ranking;
+    TRY(ctck_rank_results(results, true, &ranking));
+    double score = INFINITY;
+    for (int64_t i = 0; i < min64(most, ranking.sorted_count); i++) {
+        if (i && ctck_team_poll(team))
+            break;
+        int32_t slot = slot_of(ranking.sorted[i]);
+        /* Tied scores may differ in their last bits, and are not to rise down the list. */
+        score = fmin(score, beam->offset + beam->spare[slot]);
+        TRY(ctck_read_result(results, slot, INT64_MAX, score, AT_END, 0, &to[i]));
+        if (to[i]->cut_short != to[0]->cut_short) {
+            ctck_transcript_destroy(to[i]);
+            to[i] = NULL;
+            break;
+        }
     }
-    return ctck_transcript_set_times(*transcript, spans, confidences, found.shape[0]);
+    return CTCK_OK;
+}
+
+static void decode_item(void *user, ctck_beam *beam, const ctck_reader *reader, ctck_team *team,
+                        int64_t item, ctck_search_faults *faults) {
+    const decoding *d = user;
+    ctck_results results;
+    ctck_status status = ctck_init_results(&results, d->decoder, beam);
+    if (status == CTCK_OK) {
+        ctck_start_beam(beam);
+        if (ctck_feed_beam(beam, reader, team, item, faults))
+            status = read_best(&results, team, d->top_paths, d->transcripts + item * d->top_paths);
+    }
+    if (status != CTCK_OK)
+        faults->out_of_memory = true;
+    ctck_free_results(&results);
+}
+
+ctck_status ctck_decoder_decode_batch(const ctck_context *context,
+                                      const ctck_search_options *options,
+                                      const ctck_decoder *decoder, const ctck_array *scores,
+                                      const ctck_array *input_lengths, int64_t top_paths,
+                                      ctck_transcript **transcripts) {
+    ctck_context ours;
+    ctck_search_options own_options;
+    ctck_search_settings settings;
+    ctck_batch batch;
+    TRY(ctck_read_context(&ours, context));
+    if (!decoder || !transcripts)
+        return FAIL(CTCK_ERROR_VALUE, "decoder or transcripts is null");
+    TRY(ctck_options_for_decoder(&own_options, options, decoder));
+    TRY(ctck_check_scores(&batch, scores, input_lengths, 0, CTCK_LOGITS));
+    TRY(ctck_check_classes(decoder->index.vocabulary, batch.classes));
+    TRY(ctck_read_search_options(&settings, &own_options, batch.classes));
+    TRY(ctck_check_count(top_paths, "top_paths", 1, MAX_BEAM_WIDTH));
+    batch.kind = settings.kind;
+    for (int64_t i = 0; i < batch.items * top_paths; i++)
+        transcripts[i] = NULL;
+    ctck_status status = ctck_search_items(&ours, &settings, &batch, decode_item,
+                                           &(decoding){decoder, top_paths, transcripts});
+    for (int64_t i = 0; status != CTCK_OK && i < batch.items * top_paths; i++) {
+        ctck_transcript_destroy(transcripts[i]);
+        transcripts[i] = NULL;
+    }
+    return status;
 }
 
 ctck_status ctck_decoder_decode(const ctck_context *context, const ctck_search_options *options,
                                 const ctck_decoder *decoder, const ctck_array *scores,
                                 ctck_transcript **transcript) {
     ctck_context ours;
-    ctck_search_options settings;
     TRY(ctck_read_context(&ours, context));
-    TRY(ctck_read_struct(&settings, sizeof settings, options, "options"));
     if (!decoder || !transcript)
         return FAIL(CTCK_ERROR_VALUE, "decoder or transcript is null");
-    const ctck_vocabulary *vocabulary = decoder->index.vocabulary;
     ctck_array batch;
-    TRY(ctck_batch_of_one(vocabulary, scores, &batch));
-    TRY(ctck_check_count(scores->shape[0], "the number of frames", 0, MAX_LENGTH));
-    settings.size = sizeof settings;
-    settings.blank = vocabulary->blank;
-    settings.scorer = ctck_decoder_scorer(decoder);
-    settings.timestamps = true;
-    if (!settings.beam_width)
-        settings.beam_width = DEFAULT_BEAM_WIDTH;
-    if (settings.beam_threshold == 0)
-        settings.beam_threshold = DEFAULT_BEAM_THRESHOLD;
-    void *memory = ctck_allocate(&ours, size_times(BYTES_PER_FRAME, scores->shape[0] + 1));
-    if (!memory)
-        return NO_MEMORY_FOR_TEXT();
-    ctck_status status = search(context, &settings, decoder, &batch, memory, transcript);
-    ctck_release(&ours, memory);
-    return status;
+    TRY(ctck_batch_of_one(decoder->index.vocabulary, scores, &batch));
+    ctck_transcript *best;
+    TRY(ctck_decoder_decode_batch(context, options, decoder, &batch, NULL, 1, &best));
+    if (!best)
+        return ctck_empty_transcript(&ours, -INFINITY, transcript);
+    *transcript = best;
+    return CTCK_OK;
 }

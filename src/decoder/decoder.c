@@ -73,6 +73,8 @@ static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const c
                     "unknown_penalty"));
     TRY(read_weight(&d->weights.partial_word_penalty, o->partial_word_penalty, -MAX_WEIGHT, 0,
                     "partial_word_penalty"));
+    TRY(ctck_check_count(o->confidence, "confidence", 0, CTCK_CONFIDENCE_BEAM));
+    d->confidence = base && !o->confidence ? base->confidence : o->confidence;
     if (base) {
         d->index = base->index;
         d->index_owners = join(base->index_owners);
@@ -82,6 +84,8 @@ static ctck_status build(ctck_decoder *d, const ctck_decoder_options *o, const c
     }
     if (d->index.is_literal && o->hotword_count)
         return FAIL(CTCK_ERROR_VALUE, "a literal decoder takes no hotwords");
+    if (d->index.is_literal && d->confidence == CTCK_CONFIDENCE_BEAM)
+        return FAIL(CTCK_ERROR_VALUE, "a literal decoder has only the labels' confidence");
     TRY(set_hotwords(d, o, base, speller));
     ctck_complete_weights(&d->weights, &d->index);
     if (d->index.is_literal)
@@ -134,11 +138,12 @@ ctck_status ctck_decoder_derive(const ctck_context *context, const ctck_decoder_
                                     .hotwords = ours.hotwords,
                                     .hotword_count = ours.hotword_count,
                                     .hotword_weights = ours.hotword_weights,
-                                    .partial_word_penalty = ours.partial_word_penalty};
+                                    .partial_word_penalty = ours.partial_word_penalty,
+                                    .confidence = ours.confidence};
     if (memcmp(&ours, &allowed, sizeof ours) != 0 || (ours.hotword_weights && !ours.hotwords))
         return FAIL(CTCK_ERROR_VALUE,
-                    "options: a derived decoder can change only the weights and the list of "
-                    "hotwords. For the rest, use ctck_decoder_create");
+                    "options: a derived decoder can change only the weights, the list of "
+                    "hotwords and the confidence. For the rest, use ctck_decoder_create");
     return make(context, &ours, base->index.vocabulary, base, decoder);
 }
 

@@ -18,6 +18,7 @@ struct ctck_decoder {
     ctck_hotwords hotwords;
     ctck_owners *index_owners, *hotword_owners;
     ctck_weights weights;
+    int64_t confidence; /* A ctck_confidence. */
 };
 
 static inline bool has_hotwords(const ctck_decoder *decoder) { return decoder->hotword_owners; }
@@ -64,9 +65,9 @@ typedef struct {
 double ctck_rescore_label(const ctck_decoder *decoder, ctck_decoder_state *state, int32_t label,
                           ctck_findings *findings);
 
-/* The bonus for ending, without CUT_SHORT_PENALTY. */
+/* The bonus for ending the word, and perhaps the sentence, without CUT_SHORT_PENALTY. */
 double ctck_rescore_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
-                        ctck_findings *findings);
+                        bool ends_sentence, ctck_findings *findings);
 
 /* A hypothesis that stops inside a lexicon's word ranks behind any that does not. */
 #define CUT_SHORT_PENALTY 65536.0

@@ -10,6 +10,9 @@
 
 #define IN_LAST_PUNCTUATION (-2)
 
+/* A position among the labels that came before those of a trace. */
+#define EARLIER_SYMBOL (-1)
+
 typedef struct {
     double score; /* Of its finished words, less what the search has been told. */
     ctck_ngram_state context;

@@ -54,7 +54,7 @@ ctck_status ctck_rewrite_symbols(const ctck_lexicon *lexicon, const ctck_parse *
             speller->symbols.count--;
     }
     int32_t next = 0;
-    for (int32_t at = parse->history; at;) {
+    for (int32_t at = parse->history; at && trace->chosen.items[at - 1].begin != EARLIER_SYMBOL;) {
         ctck_chosen_entry *chosen = &trace->chosen.items[at - 1];
         int32_t earlier = chosen->history;
         *lm += chosen->lm;

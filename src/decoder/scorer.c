@@ -83,8 +83,8 @@ static double extend(void *user, const void *memory, int32_t label, void *next) 
     return advance(d, next, label, &(double){0}, NULL);
 }
 
-static double end(const ctck_decoder *d, const ctck_decoder_state *before, double *lm,
-                  ctck_trace *trace, ctck_parse *parse) {
+static double end(const ctck_decoder *d, const ctck_decoder_state *before, bool ends_sentence,
+                  double *lm, ctck_trace *trace, ctck_parse *parse) {
     ctck_decoder_state state = *before;
     ctck_symbol symbols[MOST_SYMBOLS];
     double bonus = -credit(d, &state);
@@ -96,7 +96,7 @@ static double end(const ctck_decoder *d, const ctck_decoder_state *before, doubl
         bonus += before->cursor.count ? -INFINITY : parse->score;
         state.context = d->index.has_tokens ? state.context : parse->context;
     }
-    if (d->weights.lm.scores_end) {
+    if (ends_sentence && d->weights.lm.scores_end) {
         ctck_term term = {ctck_ngram_summary_of(d->weights.lm.model)->end, 0};
         bonus += score_term(&d->weights, &state.context, term, lm);
     }
@@ -104,13 +104,13 @@ static double end(const ctck_decoder *d, const ctck_decoder_state *before, doubl
 }
 
 double ctck_rescore_end(const ctck_decoder *decoder, const ctck_decoder_state *state,
-                        ctck_findings *findings) {
-    return end(decoder, state, &findings->lm, &findings->trace, &findings->parse);
+                        bool ends_sentence, ctck_findings *findings) {
+    return end(decoder, state, ends_sentence, &findings->lm, &findings->trace, &findings->parse);
 }
 
 static double finish(void *user, const void *state) {
     ctck_parse parse = {0};
-    double bonus = end(user, state, &(double){0}, NULL, &parse);
+    double bonus = end(user, state, true, &(double){0}, NULL, &parse);
     return bonus - (is_inside_word(&parse) ? CUT_SHORT_PENALTY : 0);
 }
 

@@ -4,13 +4,18 @@
 
 #include "ctc/sequence/batch.h"
 
+ctck_status ctck_check_classes(const ctck_vocabulary *vocabulary, int64_t classes) {
+    if (classes < vocabulary->least_classes || classes > vocabulary->classes)
+        return FAIL(CTCK_ERROR_VALUE,
+                    "scores has %" PRId64 " classes, and the vocabulary has %" PRId64 " tokens",
+                    classes, vocabulary->classes);
+    return CTCK_OK;
+}
+
 ctck_status ctck_batch_of_one(const ctck_vocabulary *vocabulary, const ctck_array *scores,
                               ctck_array *batch) {
     TRY(ctck_check_array(scores, "scores", 2, FLOATING_TYPES));
-    if (scores->shape[1] < vocabulary->least_classes || scores->shape[1] > vocabulary->classes)
-        return FAIL(CTCK_ERROR_VALUE,
-                    "scores has %" PRId64 " classes, and the vocabulary has %" PRId64 " tokens",
-                    scores->shape[1], vocabulary->classes);
+    TRY(ctck_check_classes(vocabulary, scores->shape[1]));
     *batch = (ctck_array){scores->data, scores->type, .rank = 3,
                           .shape = {1, scores->shape[0], scores->shape[1]},
                           .strides = {0, scores->strides[0], scores->strides[1]}};

@@ -141,7 +141,7 @@ ctck_status ctck_report_stuck(const ctck_speller *s, const char *name, ctck_text
 
 ctck_status ctck_symbols_of_labels(ctck_speller *s) {
     static const ctck_symbol last = LAST_SYMBOL;
-    ctck_cursor cursor = {0};
+    ctck_cursor cursor = s->start;
     ctck_range bytes = {0}; /* The labels of those that wait. */
     s->symbols.count = 0;
     TRY(ctck_poll(s->context)); /* Each word of a model, a lexicon or a hotword comes by here. */

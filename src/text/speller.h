@@ -26,6 +26,7 @@ typedef struct {
     const ctck_vocabulary *vocabulary;
     bool turkish, other_forms; /* As in ctck_form_reader. A text may also be Turkish by itself. */
     bool drops_marks;          /* A combining mark that the tokens lack gets no label. */
+    ctck_cursor start;         /* What was read before the labels. */
     LIST_OF(ctck_letter) letters;
     LIST_OF(int32_t) labels;
     LIST_OF(ctck_placed_symbol) symbols;

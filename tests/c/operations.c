@@ -199,6 +199,14 @@ static ctck_status add_transcript(ctck_status status, ctck_transcript **t, uint6
     return status;
 }
 
+static ctck_status add_timed(ctck_status status, ctck_transcript **t, uint64_t *digest) {
+    if (status == CTCK_OK) {
+        add(digest, (*t)->word_spans, (size_t)(*t)->word_count * sizeof(ctck_frame_span));
+        add(digest, (*t)->word_confidences, (size_t)(*t)->word_count * sizeof(double));
+    }
+    return add_transcript(status, t, digest);
+}
+
 static ctck_status vocabulary(const ctck_context *context, uint64_t *digest) {
     ctck_vocabulary *made = NULL;
     ctck_transcript *t;
@@ -215,8 +223,12 @@ static ctck_status vocabulary(const ctck_context *context, uint64_t *digest) {
 }
 
 static ctck_status create_decoder(const ctck_context *context, ctck_decoder **decoder) {
-    ctck_decoder_options options = {sizeof options, shared_model, .lexicon = "a\nab\nb\ncab",
-                                    .hotwords = (const char *[]){"a b"}, .hotword_count = 1};
+    ctck_decoder_options options = {sizeof options,
+                                    shared_model,
+                                    .lexicon = "a\nab\nb\ncab",
+                                    .hotwords = (const char *[]){"a b"},
+                                    .hotword_count = 1,
+                                    .confidence = CTCK_CONFIDENCE_BEAM};
     return ctck_decoder_create(context, &options, shared_vocabulary, decoder);
 }
 
@@ -264,6 +276,38 @@ static ctck_status literal_decoder(const ctck_context *context, uint64_t *digest
     return status;
 }
 
+static ctck_status decode_batch(const ctck_context *context, uint64_t *digest) {
+    enum { PATHS = 2 };
+    ctck_array letters = ctck_array_3d(logits, CTCK_FLOAT32, ITEMS, FRAMES / 4, TOKENS);
+    ctck_transcript *best[ITEMS * PATHS];
+    ctck_status status =
+        ctck_decoder_decode_batch(context, &timed, shared_decoder, &letters, NULL, PATHS, best);
+    for (int i = 0; status == CTCK_OK && i < ITEMS * PATHS; i++)
+        if (best[i])
+            add_timed(status, &best[i], digest);
+    return status;
+}
+
+static ctck_status decoder_stream(const ctck_context *context, uint64_t *digest) {
+    enum { CHUNK = 20 };
+    ctck_decoder_stream *made = NULL;
+    ctck_transcript *t;
+    ctck_status status =
+        ctck_decoder_stream_create(context, &timed, shared_decoder, TOKENS, 10, &made);
+    for (int first = 0; status == CTCK_OK && first < FRAMES / 4; first += CHUNK) {
+        ctck_array frames = ctck_array_2d(logits + first * TOKENS, CTCK_FLOAT32, CHUNK, TOKENS);
+        status = ctck_decoder_stream_push(context, made, &frames);
+        if (status == CTCK_OK)
+            status = add_timed(ctck_decoder_stream_commit(made, &t), &t, digest);
+        if (status == CTCK_OK)
+            status = add_timed(ctck_decoder_stream_best(made, &t), &t, digest);
+    }
+    if (status == CTCK_OK)
+        status = add_timed(ctck_decoder_stream_finish(made, &t), &t, digest);
+    ctck_decoder_stream_destroy(made);
+    return status;
+}
+
 #define OPERATION(name, polls) {#name, name, polls}
 const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(split_loss, true),
@@ -279,6 +323,8 @@ const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(vocabulary, false),
                                           OPERATION(decode, true),
                                           OPERATION(new_decoder, true),
+                                          OPERATION(decode_batch, true),
+                                          OPERATION(decoder_stream, true),
                                           OPERATION(literal_decoder, true)};
 
 void prepare_operations(void) {

@@ -1,6 +1,7 @@
 /* Vocabularies and decoders, made of the pieces that mean something to them. */
 #include <string.h>
 
+#include "decoding.h"
 #include "operators.h"
 
 enum { MOST_TOKENS = 14, MOST_PIECES = 8, LONGEST_PIECE = 24, WIDTH = 4, MOST_FRAMES = 24 };
@@ -213,6 +214,7 @@ static void fuzz_decoder(const ctck_vocabulary *vocabulary, const alphabet *a) {
         REQUIRE(ctck_decoder_get_info(decoder, &about) == CTCK_OK &&
                 !about.skipped_entries == !about.first_skipped_line);
         use_decoder(decoder, &info);
+        fuzz_decoding(decoder, draw(2) ? info.classes : info.least_classes);
     }
     ctck_decoder_destroy(decoder);
     ctck_ngram_destroy(model);

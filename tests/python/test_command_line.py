@@ -79,6 +79,15 @@ def test_decode_options_reach_the_decoder(run):
     assert run("decode hi.npy --vocab v.json --word-delimiter", "Y") == "HI| OU|\n"
 
 
+def test_the_beams_confidence(run):
+    scores = peaks("A_")
+    scores[0, LETTERS.index("B")] = 12
+    np.save("tie.npy", scores)
+    line = "decode tie.npy --vocab v.json --beam-width 2 --format ctm"
+    confidences = [float(run(line + it).split()[-1]) for it in ("", " --confidence beam")]
+    assert confidences == pytest.approx([0.5, 0.25], abs=0.01)
+
+
 def test_vocabulary_options(run):
     Path("letters").write_text("\n".join(LETTERS[1:]))
     np.save("last.npy", np.roll(peaks("A|B___"), -1, axis=1))

@@ -10,7 +10,7 @@ from .. import _core
 from .._interop.arguments import KINDS
 from .._interop.types import FLOAT_NAMES
 from .._text.decoder import Decoder
-from .._text.decoder_arguments import LmUnit, UnknownUnit
+from .._text.decoder_arguments import Confidence, LmUnit, UnknownUnit
 from .._text.error_rate import Unit
 from .._text.formats import check_frame_seconds, format_transcript
 from .._text.vocabulary import BYTE_LEVELS
@@ -134,6 +134,11 @@ def _add_decode(command: argparse.ArgumentParser) -> None:
     _add_input(command)
     _add_formats(command, "text", "json", "ctm", "srt", "vtt", "textgrid")
     _add_subtitles(command, "sentences", "words")
+    add(
+        "--confidence",
+        choices=get_args(Confidence),
+        help="beam also weighs a word's by the hypotheses that have it (default: labels)",
+    )
     add("--top-paths", type=int, metavar="N", help="print up to N lines for each item, best first")
     _add_decoder(command)
 

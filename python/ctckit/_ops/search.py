@@ -1,9 +1,6 @@
 """Greedy search, beam search and streams."""
 
 import math
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypedDict, Unpack, overload
 
@@ -19,6 +16,7 @@ from .._interop.batch import (
     score_operand,
     warn_if_probabilities,
 )
+from .._interop.exclusive import Exclusive
 from .._interop.gpu import GpuArray
 from .._interop.record import Record
 from .._interop.shapes import Batch, OneItem, UnknownRank
@@ -344,19 +342,7 @@ class BeamStream(Public):
         self._stream = _core.stream_create(options, classes)
         self._width, self._timed = options["beam_width"], options["timestamps"]
         self._may_warn = options["kind"] == kind_code("logits")
-        self._lock, self._busy = threading.RLock(), False
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """Misuse from two threads must not corrupt memory, nor from a signal handler hang."""
-        with self._lock:
-            if self._busy:
-                raise RuntimeError("the stream is in use by the call that this one interrupted")
-            self._busy = True
-            try:
-                yield
-            finally:
-                self._busy = False
+        self._alone = Exclusive()
 
     def push(self, frames: Any) -> None:
         """Take more frames.

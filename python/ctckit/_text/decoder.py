@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, Generic, Never, NoReturn, Self, TypeVar, cast, overload
+from typing import Any, Generic, Never, Self, TypeVar, cast, overload
 
 import numpy as np
 
 from .. import _core
-from .._interop.arguments import Kind, integer
+from .._interop.arguments import Kind, count_or_default, integer, kind_code
 from .._interop.arrays import Array, describe
-from .._interop.batch import score_array
+from .._interop.batch import length_array, score_array, warn_if_probabilities
 from .._interop.record import check_version
-from .._ops.search import BeamStream, Hypothesis, _search
 from .._pickles import Public
 from .batches import batches_of, lengths_of, numbered_as
 from .decoder_arguments import (
     Arguments,
+    Confidence,
     Hotwords,
     LmUnit,
     UnknownUnit,
@@ -31,12 +31,12 @@ from .files import FilePath
 from .ngram import NgramModel
 from .pretrained import model_folder
 from .pretrained_lm import LM_FOLDER, with_folders_lm
+from .stream import DecoderStream
 from .transcript import Transcript, transcript_from
 from .vocabulary import Vocabulary
 
 _FORMAT_VERSION = 2
 """Version 1 lacks the arguments from `unigrams` on."""
-_FRAMES_TO_JUDGE_THE_BLANK = 100
 _T = TypeVar("_T")
 
 
@@ -90,6 +90,8 @@ class Decoder(Public):
             that cannot be spelled are skipped, with a warning.
         partial_word_penalty: Below 0, it ranks a begun word that starts no known one, as
             pyctcdecode's `unk_score_offset` does, in place of the look-ahead. No score has it.
+        confidence: With "labels", a word's is the mean of its labels'. With "beam" it is that times
+            the share of the beam that has the word there, which spots wrong words better.
 
     Raises:
         ValueError: For a bad value, a broken file, a hotword that cannot be spelled, or a model or
@@ -119,6 +121,7 @@ class Decoder(Public):
     blank_penalty = _Argument[float]()
     extra_words = _Argument[str | list[str] | None]()
     partial_word_penalty = _Argument[float]()
+    confidence = _Argument[Confidence]()
 
     def __init__(
         self,
@@ -144,6 +147,7 @@ class Decoder(Public):
         blank_penalty: float = 0.0,
         extra_words: FilePath | Iterable[str] | None = None,
         partial_word_penalty: float = 0.0,
+        confidence: Confidence = "labels",
     ) -> None:
         given = {name: value for name, value in locals().items() if name != "self"}
         self._build(checked(given))
@@ -212,9 +216,9 @@ class Decoder(Public):
             ValueError: If C is not the vocabulary's size, or a frame holds a bad number.
         """
         item = self._vocabulary._one_item(scores)
-        (found,) = _search(item, None, False, self._options, 1, 1)
+        (found,) = self._search(item[None], None, 1, 1)
         self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
-        return self._best(found)
+        return _best(found)
 
     def decode_beams(self, scores: Any, top_paths: int = 10) -> list[Transcript]:
         """Return up to `top_paths` labellings of [T,C] scores, best first.
@@ -225,9 +229,9 @@ class Decoder(Public):
             ValueError: As `decode` does, or if `top_paths` is below 1.
         """
         item = self._vocabulary._one_item(scores)
-        (found,) = _search(item, None, False, self._options, self._path_count(top_paths), 1)
+        (found,) = self._search(item[None], None, self._path_count(top_paths), 1)
         self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
-        return self._all(found)
+        return found
 
     @overload
     def decode_batch(
@@ -276,48 +280,52 @@ class Decoder(Public):
             self._vocabulary._check_classes(items.shape[2])
             batches = [(range(len(items)), items)]
         lengths = lengths_of(items, input_lengths)
-        found: dict[int, list[Hypothesis]] = {}
+        found: dict[int, list[Transcript]] = {}
         for numbers, batch in batches:
             own = np.array([lengths[number] for number in numbers], np.int64)
             with numbered_as(numbers):
-                beams = _search(batch, own, False, self._options, paths, threads)
+                beams = self._search(batch, own, paths, threads)
             found.update(zip(numbers, beams, strict=True))
         wins = np.zeros(len(self._vocabulary), np.int64)
         for item, length in zip(items, lengths, strict=True):
             wins += self._vocabulary._count_wins(item[:length])
         self._vocabulary._warn_about_wins(wins, stacklevel=2)
         ordered = [found[number] for number in range(len(items))]
-        return (
-            list(map(self._best, ordered)) if top_paths is None else list(map(self._all, ordered))
-        )
+        return list(map(_best, ordered)) if top_paths is None else ordered
 
-    def stream(self) -> "DecoderStream":
-        """Start a search that takes its frames in pieces."""
-        return DecoderStream(self)
+    def stream(self, max_delay: int | None = None) -> DecoderStream:
+        """Start a search that takes its frames in pieces.
+
+        Args:
+            max_delay: In frames. At a `commit`, a word of the best hypothesis that ended longer
+                ago is final, and the hypotheses that lack it are dropped. Without it, the words are
+                those of `decode`, but one may stay open for minutes.
+
+        Raises:
+            ValueError, TypeError: If `max_delay` is negative, or no integer.
+        """
+        return DecoderStream(self, max_delay)
 
     def _path_count(self, top_paths: int) -> int:
         if (count := integer(top_paths, "top_paths")) < 1:
             raise ValueError(f"top_paths is {count}, and must be at least 1")
         return min(count, self.beam_width)
 
-    def _all(self, found: list[Hypothesis]) -> list[Transcript]:
-        """Those that stop inside a lexicon's word count only if all do."""
-        read = [self._transcribe(hypothesis, ended=True) for hypothesis in found]
-        return [transcript for transcript, cut_short in read if cut_short == read[0][1]]
-
-    def _best(self, found: list[Hypothesis], ended: bool = True) -> Transcript:
-        if found:
-            return self._transcribe(found[0], ended)[0]
-        nothing = np.empty(0, np.int32), np.empty((0, 2), np.int64), np.empty(0)
-        return Transcript("", *nothing, [], -math.inf, -math.inf, 0.0)
-
-    def _transcribe(self, hypothesis: Hypothesis, ended: bool) -> tuple[Transcript, bool]:
-        """Also tell whether it stops inside a lexicon's word."""
-        assert hypothesis.spans is not None
-        assert hypothesis.confidences is not None
-        arrays = tuple(map(describe, (hypothesis.labels, hypothesis.spans, hypothesis.confidences)))
-        timed = _core.decoder_transcribe(self._handle, arrays, hypothesis.score, ended)
-        return transcript_from(timed, self._vocabulary._tokens), bool(timed[-1])
+    def _search(
+        self,
+        batch: Array,
+        input_lengths: Array | None,
+        paths: int,
+        threads: int | None,
+        options: "_core.Fields | None" = None,
+    ) -> list[list[Transcript]]:
+        options = options or self._options
+        lengths = length_array(input_lengths, "input_lengths")
+        workers = count_or_default(threads, "threads")
+        found = _core.decode(self._handle, (describe(batch), lengths), options, paths, workers)
+        if options["kind"] == kind_code("logits"):
+            warn_if_probabilities(batch, lengths, stacklevel=3)
+        return [[transcript_from(it, self._vocabulary._tokens) for it in item] for item in found]
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _FORMAT_VERSION, "fields": self._arguments}
@@ -330,57 +338,8 @@ class Decoder(Public):
 _DEFAULTS: Arguments = Decoder.__init__.__kwdefaults__ or {}
 
 
-class DecoderStream(Public):
-    """A decoder's search that takes frames in pieces, with one result however they are cut.
-
-    It is for one thread at a time, and cannot be pickled.
-    """
-
-    def __init__(self, decoder: Decoder) -> None:
-        self._decoder = decoder
-        self._beam = self._open(len(decoder.vocabulary))
-        self._started = False
-        self._wins: Array | None = np.zeros(len(decoder.vocabulary), np.int64)
-
-    def _open(self, classes: int) -> BeamStream:
-        beam = BeamStream.__new__(BeamStream)
-        beam._open(self._decoder._options, classes)
-        return beam
-
-    def push(self, frames: Any) -> None:
-        """Take more frames, [T,C].
-
-        Raises:
-            ValueError: As `Decoder.decode` does. Nothing changes then.
-        """
-        vocabulary = self._decoder.vocabulary
-        item = vocabulary._one_item(frames, "frames")
-        # Scores may omit the last classes, and the first frames tell whether they do.
-        if not self._started and item.shape[1] != len(vocabulary):
-            beam = self._open(item.shape[1])
-            beam.push(item)
-            self._beam = beam
-        else:
-            self._beam.push(item)
-        self._started = True
-        if self._wins is not None:
-            self._wins += vocabulary._count_wins(item)
-            if self._wins.sum() >= _FRAMES_TO_JUDGE_THE_BLANK:
-                self._judge_the_blank()
-
-    def best(self) -> Transcript:
-        """Return the best transcript so far, scored as if the utterance ended here."""
-        return self._decoder._best(self._beam.best(), ended=False)
-
-    def finish(self) -> Transcript:
-        """Return the best transcript, and start the next utterance. Frame numbers keep counting."""
-        self._judge_the_blank()
-        return self._decoder._best(self._beam.finish())
-
-    def _judge_the_blank(self) -> None:
-        if self._wins is not None and self._wins.any():
-            wins, self._wins = self._wins, None
-            self._decoder.vocabulary._warn_about_wins(wins, stacklevel=3)
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a decoder's stream cannot be pickled or copied")
+def _best(found: list[Transcript]) -> Transcript:
+    if found:
+        return found[0]
+    nothing = np.empty(0, np.int32), np.empty((0, 2), np.int64), np.empty(0)
+    return Transcript("", *nothing, [], -math.inf, -math.inf, 0.0)

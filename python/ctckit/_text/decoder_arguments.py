@@ -27,14 +27,16 @@ weight or None."""
 LmUnit = Literal["word", "token", "nemo"]
 Hotwords = FilePath | Iterable[str] | Mapping[str, float]
 UnknownUnit = Literal["character", "word"]
-_CHOICES = {"lm_unit": get_args(LmUnit), "unknown_unit": get_args(UnknownUnit)}
+Confidence = Literal["labels", "beam"]
+_UNITS = {"lm_unit": get_args(LmUnit), "unknown_unit": get_args(UnknownUnit)}
+_CHOICES = _UNITS | {"confidence": get_args(Confidence)}
 """In the order of C's enumerations."""
 
 _WEIGHTS = ("lm_weight", "word_bonus", "unknown_penalty", "partial_word_penalty")
 _HOTWORDS = ("hotwords", "hotword_weight")
 _WORD_LISTS = {"lexicon": read_lines, "unigrams": read_unigrams, "extra_words": read_words}
 """With the readers of their files."""
-_INDEX = ("lm", *_CHOICES, *_WORD_LISTS, "check_lm", "sentence_boundaries")
+_INDEX = ("lm", *_UNITS, *_WORD_LISTS, "check_lm", "sentence_boundaries")
 """A change in one of these builds the decoder afresh."""
 _SEARCH = frozenset(inspect.signature(search_options).parameters)
 
@@ -133,7 +135,8 @@ def search_of(arguments: Arguments) -> "_core.Fields":
 
 
 def _make(source: object, arguments: Arguments, index: "_core.Fields", hotwords: bool) -> object:
-    options = index | {name: arguments[name] for name in _WEIGHTS}
+    confidence = 1 + _CHOICES["confidence"].index(arguments["confidence"])
+    options = index | {name: arguments[name] for name in _WEIGHTS} | {"confidence": confidence}
     if not hotwords:
         return _core.decoder_create(source, options, None, (None,))
     weighted = _weighted(arguments)
@@ -178,7 +181,7 @@ def create(arguments: Arguments) -> object:
         "lm": None if arguments["lm"] is None else arguments["lm"]._handle,
         "skip_lm_check": not arguments["check_lm"],
         "no_sentence_boundaries": not arguments["sentence_boundaries"],
-        **{name: choices.index(arguments[name]) for name, choices in _CHOICES.items()},
+        **{name: choices.index(arguments[name]) for name, choices in _UNITS.items()},
     }
     for name in _WORD_LISTS:
         if arguments[name] is not None:

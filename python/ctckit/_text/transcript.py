@@ -21,7 +21,7 @@ class Word(Record):
     end: int
     """The frame after its last."""
     confidence: float
-    """The mean of its labels' confidences."""
+    """The mean of its labels' confidences, which `Decoder(confidence="beam")` weighs."""
     spoken: bool = True
     """If not, the alignment passed over it: `start` equals `end`, and its confidence is 0."""
 

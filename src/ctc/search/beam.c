@@ -98,6 +98,13 @@ bool ctck_init_beam(ctck_beam *beam, const ctck_context *context,
             ctck_resize_arena(&beam->spans, context, ctck_capacity_for(&beam->spans, 1)));
 }
 
+bool ctck_watch_beam(ctck_beam *beam, ctck_watcher watcher, int64_t node_bytes) {
+    beam->watcher = watcher;
+    ctck_free_tree(&beam->tree, &beam->context);
+    beam->tree = (ctck_tree){.nodes.record_bytes = beam->tree.nodes.record_bytes + node_bytes};
+    return ctck_collect_tree(&beam->tree, &beam->context, NULL, 0, 1);
+}
+
 void ctck_free_beam(ctck_beam *beam) {
     ctck_free_tree(&beam->tree, &beam->context);
     ctck_release(&beam->context, beam->spans.records);

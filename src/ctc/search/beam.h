@@ -34,6 +34,13 @@ typedef struct {
     ctck_paths *paths; /* With timestamps. */
 } ctck_prefixes;
 
+/* Looks at a beam before every `period`th frame. */
+typedef struct {
+    bool (*look)(void *user); /* False if there is no memory. Null if there is no watcher. */
+    void *user;
+    int64_t period, next_frame;
+} ctck_watcher;
+
 typedef struct {
     ctck_context context; /* For its allocator. */
     ctck_search_settings settings;
@@ -70,12 +77,18 @@ typedef struct {
     /* The states after the frame's best class, for the first slots, and then a spare one. */
     char *cached_states;
     double *cached_bonuses;
+
+    ctck_watcher watcher;
 } ctck_beam;
 
 /* False if there is no memory. Either way, it is to be freed. It is then ready to start. */
 bool ctck_init_beam(ctck_beam *beam, const ctck_context *context,
                     const ctck_search_settings *settings, ctck_isa isa);
 void ctck_free_beam(ctck_beam *beam);
+
+/* For a beam that is yet to start. Each node then ends in `node_bytes` of the watcher's own, a
+ * multiple of 8. False if there is no memory, and then the beam can only be freed. */
+bool ctck_watch_beam(ctck_beam *beam, ctck_watcher watcher, int64_t node_bytes);
 
 static inline bool has_scorer(const ctck_beam *beam) {
     return beam->settings.scorer.extend != NULL;

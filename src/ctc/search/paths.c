@@ -2,14 +2,18 @@
 
 #include <math.h>
 
+void ctck_collect_spans(ctck_beam *beam) {
+    ctck_collect(&beam->spans,
+                 (ctck_roots){&beam->now.paths->blank.earlier, 2 * beam->count, sizeof(ctck_path)});
+    for (int64_t slot = 0; slot < beam->count; slot++)
+        beam->now.paths[slot].blank.closed = beam->now.paths[slot].label.closed = 0;
+}
+
 bool ctck_make_room_for_spans(ctck_beam *beam) {
     int64_t count = 2 * beam->count;
     if (beam->spans.count + count <= beam->spans.capacity)
         return true;
-    ctck_collect(&beam->spans,
-                 (ctck_roots){&beam->now.paths->blank.earlier, count, sizeof(ctck_path)});
-    for (int64_t slot = 0; slot < beam->count; slot++)
-        beam->now.paths[slot].blank.closed = beam->now.paths[slot].label.closed = 0;
+    ctck_collect_spans(beam);
     return ctck_resize_arena(&beam->spans, &beam->context, ctck_capacity_for(&beam->spans, count));
 }
 
@@ -22,8 +26,7 @@ static inline ctck_path *path_before(const ctck_beam *beam, int64_t slot, int32_
 static inline ctck_path grown(ctck_beam *beam, ctck_path *from) {
     if (!from->closed && from->end) {
         from->closed = (int32_t)beam->spans.count++;
-        *(ctck_span *)record_at(&beam->spans, from->closed) =
-            (ctck_span){{from->earlier, 0}, from->begin, from->end, from->mass};
+        *span_at(beam, from->closed) = last_span(from);
     }
     return (ctck_path){
         .score = from->score, .earlier = from->closed, .begin = (int32_t)beam->frames};

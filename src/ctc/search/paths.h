@@ -3,6 +3,17 @@
 
 #include "ctc/search/beam.h"
 
+static inline ctck_span *span_at(const ctck_beam *beam, int64_t number) {
+    return record_at(&beam->spans, number);
+}
+
+static inline ctck_span last_span(const ctck_path *path) {
+    return (ctck_span){{path->earlier, 0}, path->begin, path->end, path->mass};
+}
+
+/* Drops the spans that no path has. */
+void ctck_collect_spans(ctck_beam *beam);
+
 /* For one frame. False if there is no memory. */
 bool ctck_make_room_for_spans(ctck_beam *beam);
 

@@ -290,5 +290,6 @@ void ctck_start_beam(ctck_beam *beam) {
         ctck_start_in_silence(beam);
     beam->count = 1;
     beam->frames = 0;
+    beam->watcher.next_frame = beam->watcher.period;
     beam->offset = 0;
 }

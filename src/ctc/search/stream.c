@@ -1,4 +1,6 @@
 /* The entry points of a beam search that takes its frames in pieces. */
+#include "ctc/search/stream.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,12 +10,6 @@
 #include "ctc/search/step.h"
 #include "ctc/search/utterance.h"
 #include "simd/cpu.h"
-
-struct ctck_beam_stream {
-    ctck_beam beam;
-    ctck_isa isa;
-    int64_t first_frame; /* Of this utterance. */
-};
 
 ctck_status ctck_beam_stream_create(const ctck_context *context, const ctck_search_options *options,
                                     int64_t classes, ctck_beam_stream **stream) {
@@ -142,9 +138,13 @@ ctck_status ctck_beam_stream_best(ctck_beam_stream *stream, const ctck_hypothese
     return write_best(stream, hypotheses, false);
 }
 
-ctck_status ctck_beam_stream_finish(ctck_beam_stream *stream, const ctck_hypotheses *hypotheses) {
-    TRY(write_best(stream, hypotheses, true));
+void ctck_restart_stream(ctck_beam_stream *stream) {
     stream->first_frame += stream->beam.frames;
     ctck_start_beam(&stream->beam);
+}
+
+ctck_status ctck_beam_stream_finish(ctck_beam_stream *stream, const ctck_hypotheses *hypotheses) {
+    TRY(write_best(stream, hypotheses, true));
+    ctck_restart_stream(stream);
     return CTCK_OK;
 }

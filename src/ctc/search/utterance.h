@@ -19,7 +19,10 @@ ctck_status ctck_report_faults(ctck_search_faults *faults, const ctck_batch *bat
 bool ctck_feed_beam(ctck_beam *beam, const ctck_reader *reader, ctck_team *team, int64_t item,
                     ctck_search_faults *faults);
 
-/* Writes one item's hypotheses. `ended` adds the scorer's bonus for that, and spans count from
- * `first_frame`. */
+/* Sorts the slots whose score is finite, and leaves each slot's, less the offset, in `spare`.
+ * `ended` adds the scorer's bonus for that. Both last until the next frame. */
+ctck_ranking ctck_rank_hypotheses(ctck_beam *beam, bool ended);
+
+/* Writes one item's hypotheses in that order. Spans count from `first_frame`. */
 void ctck_write_hypotheses(ctck_beam *beam, const ctck_hypotheses *to, int64_t item, bool ended,
                            int64_t first_frame);

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._interop.arguments import kind_code
 from ..._interop.arrays import Array
-from ..._ops.search import Hypothesis, _search
 from ..._text.batches import batches_of, numbered_as
 from ..._text.decoder import Decoder
+from ..._text.transcript import Transcript
 
 WordFrames = tuple[str, tuple[int, int]]
 Beam = tuple[str, list[WordFrames], float, float]
@@ -29,30 +29,30 @@ def _kind_of(item: Array) -> int:
     return kind_code("probs" if are_probabilities else "logits")
 
 
-def search(decoder: Decoder, items: Sequence[Array]) -> list[list[Hypothesis]]:
+def search(decoder: Decoder, items: Sequence[Array]) -> list[list[Transcript]]:
     """Return the whole last beam of each [T,C] item."""
-    kinds, found = list(map(_kind_of, items)), dict[int, list[Hypothesis]]()
+    kinds, found = list(map(_kind_of, items)), dict[int, list[Transcript]]()
     for kind in set(kinds):
         options = {**decoder._options, "kind": kind}
         # Prefixes that differ only in how many delimiters part their words then share a place.
         if (delimiter := decoder.vocabulary._delimiter_among(items[0].shape[1])) is not None:
             options |= {"silence": delimiter, "merge_silences": True}
         if len(items) == 1:
-            return _search(items[0], None, False, options, decoder.beam_width, 1)
+            return decoder._search(items[0][None], None, decoder.beam_width, 1, options)
         alike = [number for number in range(len(items)) if kinds[number] == kind]
         for places, batch in batches_of([items[number] for number in alike]):
             numbers = [alike[place] for place in places]
             lengths = np.array([len(items[number]) for number in numbers], np.int64)
             with numbered_as(numbers):
-                beams = _search(batch, lengths, False, options, decoder.beam_width, None)
+                beams = decoder._search(batch, lengths, decoder.beam_width, None, options)
             found.update(zip(numbers, beams, strict=True))
     return [found[number] for number in range(len(items))]
 
 
-def beams_of(decoder: Decoder, hypotheses: list[Hypothesis]) -> list[Beam]:
+def beams_of(decoder: Decoder, hypotheses: list[Transcript]) -> list[Beam]:
     """Sum the hypotheses of each text, which gets the frames of its best one."""
     by_text: dict[str, Beam] = {}
-    for it in decoder._all(hypotheses):
+    for it in hypotheses:
         if it.text in by_text:
             _, words, acoustic, total = by_text[it.text]
             gain = math.log1p(math.exp(it.score - total))
