@@ -130,7 +130,8 @@ static double or_rounded(double score) { return larger(score, (float)score); }
 
 void ctck_complete_weights(ctck_weights *w, const ctck_index *index) {
     if (!index->lm.model) {
-        *w = (ctck_weights){.word_bonus = index->is_literal ? w->word_bonus : 0};
+        bool has_bonus = index->is_literal && index->has_lexicon;
+        *w = (ctck_weights){.word_bonus = has_bonus ? w->word_bonus : 0};
         return;
     }
     w->lm = index->lm;
