@@ -183,7 +183,7 @@ include $(wildcard make/*.mk)
 
 # In turn, as each needs the machine to itself.
 bench:
-	for name in loss release options plans search align compat_torchaudio lines cues classify frameworks text vocabularies binaries words streams compat_pyctcdecode growth; do \
+	for name in loss release options plans search align compat_torchaudio lines cues find classify frameworks text vocabularies binaries words streams compat_pyctcdecode growth; do \
 	    $(MAKE) -s bench-$$name || exit; done
 
 bench-align: $(ALIGNER)/installed

@@ -744,6 +744,40 @@ CTCK_API ctck_status ctck_text_loss(const ctck_context *context, const ctck_text
                                     const ctck_vocabulary *vocabulary, const ctck_array *scores,
                                     const char *text, double *loss);
 
+typedef struct ctck_find_options {
+    size_t size;
+    int64_t kind;     /* A ctck_kind. */
+    double threshold; /* The least confidence of a match, up to 1. Default: 0.5. */
+} ctck_find_options;
+
+typedef struct ctck_match {
+    int64_t phrase; /* Its place in the list, from 0. */
+    ctck_frame_span span;
+    double confidence;
+} ctck_match;
+
+/* The library allocates it, and a later release may add fields. */
+typedef struct ctck_matches {
+    const ctck_match *items; /* By start, and then by phrase. */
+    int64_t count;
+} ctck_matches;
+
+/* Finds up to 2^24 phrases in [T, C] scores on the CPU, as whole words. They are read as a
+ * decoder's hotwords are, and one that cannot be spelled gives CTCK_ERROR_VALUE.
+ *
+ * A match's span runs from its first letter's label to its last's. Its confidence is
+ * exp(-r / labels), where r is how many nats the best path that spells it there, with a word bound
+ * or the input's end on each side, lies below the frames' best classes. Of one phrase's matches
+ * that reach the threshold and overlap, only the best is kept.
+ *
+ * No result depends on the number of threads. A bad number gives CTCK_ERROR_BAD_NUMBER. It
+ * allocates even if the context has a workspace.
+ */
+CTCK_API ctck_status ctck_find(const ctck_context *context, const ctck_find_options *options,
+                               const ctck_vocabulary *vocabulary, const ctck_array *scores,
+                               const char *const *phrases, int64_t count, ctck_matches **matches);
+CTCK_API void ctck_matches_destroy(ctck_matches *matches);
+
 /* A language model, a lexicon and hotwords, as a scorer for ctck_beam_search or a stream. In nats,
  *
  *   score = acoustic + lm_weight * lm + word_bonus * words

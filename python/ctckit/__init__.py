@@ -23,6 +23,7 @@ from ._ops.status import Status
 from ._text.align_text import align_text
 from ._text.decoder import Decoder
 from ._text.error_rate import ErrorRate, error_rate
+from ._text.find import Match, find
 from ._text.formats import format_transcript
 from ._text.ngram import NgramModel
 from ._text.stream import DecoderStream
@@ -43,6 +44,7 @@ __all__ = [
     "Line",
     "LossPlan",
     "LossResult",
+    "Match",
     "NgramModel",
     "Status",
     "Transcript",
@@ -58,6 +60,7 @@ __all__ = [
     "cross_entropy",
     "ctc_loss",
     "error_rate",
+    "find",
     "format_transcript",
     "greedy",
     "info",

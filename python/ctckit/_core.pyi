@@ -77,6 +77,9 @@ def align_text(
 def text_loss(
     vocabulary: object, scores: Arrays, text: str, options: Fields, threads: int, /
 ) -> float: ...
+def find(
+    vocabulary: object, scores: Arrays, phrases: tuple[str, ...], options: Fields, threads: int, /
+) -> bytes: ...
 def decoder_create(
     vocabulary_or_decoder: object,
     options: Fields,

@@ -1,9 +1,8 @@
 #include "decoder/hotwords.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-#include "decoder/matching.h"
+#include "decoder/phrases.h"
 
 #define DEFAULT_WEIGHT 10.0
 
@@ -14,47 +13,27 @@
  * with 100 phrases, and about three with 10,000. */
 static double common_letters(int64_t phrases) { return 0.7 * gain(log((double)phrases / 100)); }
 
-static ctck_status descend(ctck_hotwords *hot, const ctck_context *context, int32_t *node,
-                           uint32_t key) {
-    int32_t depth = hot->nodes.items[*node].depth + 1;
-    TRY(ctck_descend(&hot->trie, context, node, key));
-    if (*node == hot->nodes.count)
+/* Gives the trie's new nodes theirs. */
+static ctck_status add_nodes(ctck_hotwords *hot, const ctck_context *context) {
+    while (hot->nodes.count < hot->trie.nodes.count) {
+        int32_t parent = hot->trie.nodes.items[hot->nodes.count].parent;
+        int32_t depth = hot->nodes.count ? hot->nodes.items[parent].depth + 1 : 0;
         TRY_APPEND(context, hot->nodes, (ctck_hotword_node){.depth = depth});
-    return CTCK_OK;
-}
-
-static ctck_status add_words(ctck_hotwords *hot, const ctck_speller *speller, int32_t *node) {
-    for (ctck_passage rest = passage_of(speller), word; ctck_take_word(&rest, &word);) {
-        for (; word.begin < word.end; word.begin++)
-            TRY(descend(hot, speller->context, node, word.begin->symbol & CODE));
-        TRY(descend(hot, speller->context, node, ' '));
     }
     return CTCK_OK;
 }
 
 /* A phrase that is given twice keeps its first weight. */
-static ctck_status add_phrase(ctck_hotwords *hot, ctck_speller *speller, ctck_text phrase,
-                              int spelling, double weight, double common) {
-    int32_t node = HOTWORD_START.word;
-    for (ctck_text rest = phrase; !is_empty(rest);) {
-        TRY(ctck_symbols_of_entry(speller, core_of(speller->vocabulary, ctck_take_field(&rest)),
-                                  spelling));
-        if (speller->stuck)
-            return spelling ? CTCK_OK : ctck_report_stuck(speller, "the hotword", phrase);
-        TRY(add_words(hot, speller, &node));
-    }
-    if (node == HOTWORD_START.word)
-        return FAIL(CTCK_ERROR_VALUE, "the hotword \"%.*s\" has no word in it", SHOWN(phrase));
+static void weigh_phrase(ctck_hotwords *hot, int32_t node, double weight, double common) {
     ctck_trie_node *links = hot->trie.nodes.items;
     ctck_hotword_node *nodes = hot->nodes.items;
     if (links[node].value != NO_VALUE)
-        return CTCK_OK;
+        return;
     links[node].value = 0;
     nodes[node].reward = weight;
     double step = weight / larger(nodes[node].depth - 1 - common, LEAST_STEPS);
     for (int32_t at = links[node].parent; at; at = links[at].parent)
         nodes[at].credit = larger(nodes[at].credit, step * gain(nodes[at].depth - 1 - common));
-    return CTCK_OK;
 }
 
 /* `order` and `starts` have a place for each node, and one more. */
@@ -135,25 +114,22 @@ ctck_bound ctck_hotword_term(const ctck_hotwords *hot, ctck_label_symbols label)
 
 ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,
                                 const char *const *phrases, const double *weights, int64_t count) {
-    TRY(ctck_start_trie(&hot->trie, speller->context));
-    TRY_APPEND(speller->context, hot->nodes, (ctck_hotword_node){0});
-    TRY(descend(hot, speller->context, &(int32_t){0}, ' '));
-    int64_t turkish = 0;
-    for (int64_t i = 0; i < count; i++)
-        turkish += phrases[i] && ctck_is_turkish(ctck_text_of(phrases[i]));
-    speller->turkish = is_turkish_list(turkish, count);
+    TRY(ctck_start_phrases(&hot->trie, speller, "hotword", phrases, count));
+    TRY(add_nodes(hot, speller->context));
     for (int64_t i = 0; i < count; i++) {
-        if (!phrases[i] || !ctck_is_utf8(ctck_text_of(phrases[i])))
-            return FAIL(CTCK_ERROR_VALUE, "hotword %" PRId64 " is not UTF-8 text", i);
         ctck_text phrase = ctck_text_of(phrases[i]);
         double own = weights ? weights[i] : DEFAULT_WEIGHT;
         if (!(fabs(own) <= MAX_WEIGHT))
             return FAIL(CTCK_ERROR_VALUE,
                         "the hotword \"%.*s\" has the weight %g, and must be within %g of 0",
                         SHOWN(phrase), own, MAX_WEIGHT);
-        for (int spelling = 0; spelling < SPELLINGS; spelling++)
-            if (ctck_has_spelling(speller->vocabulary, phrase, spelling))
-                TRY(add_phrase(hot, speller, phrase, spelling, own, common_letters(count)));
+        for (int spelling = 0; spelling < SPELLINGS; spelling++) {
+            ctck_phrase_end end;
+            TRY(ctck_add_phrase(&hot->trie, speller, "hotword", phrase, spelling, &end));
+            TRY(add_nodes(hot, speller->context));
+            if (end.node != NO_NODE)
+                weigh_phrase(hot, end.node, own, common_letters(count));
+        }
     }
     return complete(hot, speller->context);
 }

@@ -1,10 +1,10 @@
-/* Hotwords, as an Aho-Corasick automaton over words without their outer punctuation.
+/* Hotwords, as an Aho-Corasick automaton over the trie of phrases.h.
  *
- * A phrase is a boundary, and then each word with a boundary after it, so only whole words match. A
- * begun match gets partial credit, a share of its weight, which it gives back if it fails.
+ * A begun match gets partial credit, a share of its weight, which it gives back if it fails.
  */
 #pragma once
 
+#include "decoder/phrases.h"
 #include "decoder/trie_features.h"
 #include "decoder/weights.h"
 #include "text/speller.h"
@@ -31,7 +31,7 @@ typedef struct {
     int32_t node;
 } ctck_hotword_state;
 
-#define HOTWORD_START ((ctck_hotword_state){1, NO_NODE})
+#define HOTWORD_START ((ctck_hotword_state){PHRASE_START, NO_NODE})
 
 /* `hot` starts zeroed, and is to be freed whatever happens.  `weights` may be null. */
 ctck_status ctck_build_hotwords(ctck_hotwords *hot, ctck_speller *speller,

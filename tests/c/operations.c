@@ -308,6 +308,18 @@ static ctck_status decoder_stream(const ctck_context *context, uint64_t *digest)
     return status;
 }
 
+static ctck_status find(const ctck_context *context, uint64_t *digest) {
+    ctck_array letters = ctck_array_2d(logits, CTCK_FLOAT32, 4 * ROWS, TOKENS);
+    ctck_matches *matches = NULL;
+    ctck_status status = ctck_find(context, NULL, shared_vocabulary, &letters,
+                                   (const char *[]){"cab", "a b", "ab"}, 3, &matches);
+    CHECK(status == CTCK_OK ? matches->count > 0 : !matches, "no matches, or some after a failure");
+    if (matches)
+        add(digest, matches->items, (size_t)matches->count * sizeof *matches->items);
+    ctck_matches_destroy(matches);
+    return status;
+}
+
 #define OPERATION(name, polls) {#name, name, polls}
 const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(split_loss, true),
@@ -323,6 +335,7 @@ const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(vocabulary, false),
                                           OPERATION(decode, true),
                                           OPERATION(new_decoder, true),
+                                          OPERATION(find, true),
                                           OPERATION(decode_batch, true),
                                           OPERATION(decoder_stream, true),
                                           OPERATION(literal_decoder, true)};

@@ -134,6 +134,37 @@ static void use_written_text(const ctck_vocabulary *vocabulary, const alphabet *
         REQUIRE(loss >= 0);
 }
 
+static void use_phrases(const ctck_vocabulary *vocabulary, const alphabet *a) {
+    float logits[MOST_FRAMES * MOST_TOKENS];
+    int64_t frames = draw(MOST_FRAMES), count = draw(4), ends[3] = {0}, start = 0;
+    for (int64_t i = 0, levels = ONE_OF(int64_t, 1, 3, 20); i < frames * a->classes; i++)
+        logits[i] = (float)(noise() % (uint64_t)levels);
+    if (frames && !draw(4))
+        logits[draw(frames * a->classes)] = ONE_OF(float, -INFINITY, INFINITY, NAN, -3e38f, 3e38f);
+    ctck_array scores = ctck_array_2d(logits, CTCK_FLOAT32, frames, a->classes);
+    const char *phrases[3];
+    for (int64_t i = 0; i < count; i++)
+        phrases[i] = spoil() ? NULL : draw_text(a, 3, " ");
+    ctck_find_options options = {sizeof options, integer_or_odd(draw(3)),
+                                 real_or_odd(ONE_OF(double, 0, 1e-300, 0.01, 1))};
+    ctck_matches *found = NULL;
+    const ctck_context *context = draw_context();
+    ctck_status status = ctck_find(context, SIZED(options), vocabulary, &scores,
+                                   spoil() ? NULL : phrases, spoil() ? -1 : count, &found);
+    REQUIRE(!found == (checked(status) != CTCK_OK));
+    for (int64_t i = 0; found && i < found->count; i++) {
+        ctck_match match = found->items[i];
+        REQUIRE(0 <= match.phrase && match.phrase < count &&
+                ends[match.phrase] <= match.span.start);
+        REQUIRE(start <= match.span.start && match.span.start < match.span.end &&
+                match.span.end <= frames);
+        REQUIRE(match.confidence > 0 && match.confidence <= 1);
+        start = match.span.start;
+        ends[match.phrase] = match.span.end;
+    }
+    ctck_matches_destroy(found);
+}
+
 /* Whatever the decoder's own search finds has a transcript. */
 static void use_decoder(const ctck_decoder *decoder, const ctck_vocabulary_info *info) {
     ctck_array *any = draw_labels(info->classes);
@@ -259,6 +290,7 @@ void fuzz_text(void) {
         use_vocabulary(vocabulary, &a);
         fuzz_decoder(vocabulary, &a);
         use_written_text(vocabulary, &a);
+        use_phrases(vocabulary, &a);
     }
     ctck_vocabulary_destroy(vocabulary);
 }

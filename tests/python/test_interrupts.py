@@ -77,6 +77,9 @@ CALLS = {
     "align_text with gaps": lambda n: ctckit.align_text(
         rows(10**6, CLASSES), "abcde fghij " * 10**4, VOCABULARY, gaps=True, threads=n
     ),
+    "find": lambda n: ctckit.find(
+        rows(10**5, CLASSES), ["ab" * 2000, "cd" * 2000], VOCABULARY, threshold=1e-9, threads=n
+    ),
     "cross_entropy": lambda n: ctckit.cross_entropy(
         rows(10**6, 10**5), zeros(10**6), grad=False, threads=n
     ),

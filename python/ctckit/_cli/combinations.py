@@ -59,6 +59,8 @@ def settle(options: dict[str, Any], paths: set[str]) -> None:
     """Check and complete a command's options, of which `paths` name files."""
     if "device" in options and "vocab" in options:
         raise ValueError("--device needs --model")
+    if options["command"] is commands.find and not options.keys() & {"phrases", "phrases_file"}:
+        raise ValueError("--phrases or --phrases-file is required")
     usual_format = options.pop("usual_format", None)
     if options["command"] in _JOBS and "manifest" in options:
         _for_a_corpus(options, paths)

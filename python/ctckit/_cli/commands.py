@@ -3,8 +3,10 @@
 import json
 import warnings
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from .. import _core
@@ -14,6 +16,9 @@ from .._text import tuning
 from .._text.align_text import text_loss
 from .._text.error_rate import Unit
 from .._text.files import read_lines
+from .._text.find import find as find_matches
+from .._text.formats.tables import match_json, match_rows
+from .._text.word_files import read_hotwords
 from .errors import cause, naming
 from .jobs import Aligning, Decoding, decoder_for
 from .manifest import count_entries, read_manifest
@@ -64,6 +69,22 @@ def align(file: str, text_file: str, **options: Any) -> Iterator[str]:
     """Find the times of a text's words."""
     text, job = _text(text_file), Aligning(**options)
     yield from job([job.source.only_item(file, "align")._replace(text=text)])
+
+
+def find(files: list[str], format: str, **options: Any) -> Iterator[str]:
+    """Find where words and phrases are said."""
+    phrases = options.pop("phrases", [])
+    if (file := options.pop("phrases_file", None)) is not None:
+        phrases += read_hotwords(file)
+    if not phrases:
+        raise ValueError(f"{file} holds no phrase")
+    source, write = Source(options), match_json if format == "json" else match_rows
+    # A bad phrase or option is refused before a model hears anything.
+    find_matches(np.zeros((0, len(source.vocabulary))), phrases, source.vocabulary, **options)
+    for item in chain.from_iterable(_groups(source, files, 1)):
+        with naming(item.origin):
+            matches = find_matches(item.scores, phrases, source.vocabulary, **options)
+        yield "".join(f"{line}\n" for line in write(matches, source.frame_seconds, item.name))
 
 
 def loss(file: str, text_file: str, **options: Any) -> Iterator[str]:

@@ -12,6 +12,7 @@ from .._interop.types import FLOAT_NAMES
 from .._text.decoder import Decoder
 from .._text.decoder_arguments import Confidence, LmUnit, UnknownUnit
 from .._text.error_rate import Unit
+from .._text.find import find
 from .._text.formats import check_frame_seconds, format_transcript
 from .._text.vocabulary import BYTE_LEVELS
 from .._text.vocabulary_files import FORMATS
@@ -205,6 +206,17 @@ def _add_align(command: argparse.ArgumentParser) -> None:
     command.add_argument("--plot", metavar="OUT.png", help="also draw it, as PNG, SVG or PDF")
 
 
+def _add_find(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("files", nargs="+", metavar="INPUT", help="recordings, or [T,C] or [B,T,C] .npy")
+    add("--phrases", nargs="+", action="extend", type=_utf8, metavar="PHRASE", help="find these")
+    add("--phrases-file", metavar="FILE", help="or these, a phrase a line")
+    least = inspect.signature(find).parameters["threshold"].default
+    add("--threshold", type=float, metavar="P", help=f"the least confidence (default: {least})")
+    _add_input(command)
+    _add_formats(command, "text", "json")
+
+
 def _add_plan(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
     add("--batch", type=int, required=True, metavar="B", help="the most items")
@@ -237,6 +249,7 @@ def parser() -> argparse.ArgumentParser:
     table: dict[Callable[..., Iterator[str]], Callable[[Any], None]] = {
         commands.decode: _add_decode,
         commands.align: _add_align,
+        commands.find: _add_find,
         commands.loss: _add_text,
         commands.tune: _add_tune,
         commands.plan: _add_plan,

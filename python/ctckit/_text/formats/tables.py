@@ -1,12 +1,13 @@
-"""A transcript's words and lines with their own times: JSON, CTM and TextGrid."""
+"""Words, lines and matches with their own times: JSON, CTM and TextGrid."""
 
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
+from ..find import Match
 from ..scripts import one_line
 from ..transcript import Gap, Line, Transcript, Word
 from .pieces import Piece, whole_words
@@ -26,17 +27,38 @@ def ctm(transcript: Transcript, frame_seconds: float, name: str) -> Iterator[str
             yield f"{name} 1 {_decimal(start)} {_decimal(length)} {text} {word.confidence:.3f}"
 
 
-def json_line(transcript: Transcript, frame_seconds: float, name: str, with_lines: bool) -> str:
-    def finite(value: float) -> float | None:
-        return float(value) if math.isfinite(value) else None
+def _finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
 
+
+def _timed(item: Word | Line | Gap | Match, frame_seconds: float) -> dict[str, object]:
+    return {
+        "text": item.text,
+        "start": round(item.start * frame_seconds, 9),
+        "end": round(item.end * frame_seconds, 9),
+        "confidence": _finite(round(item.confidence, 6)),
+    }
+
+
+def _dumped(fields: Mapping[str, object]) -> str:
+    return json.dumps(fields, ensure_ascii=False).translate(_UNICODE_LINE_ENDS)
+
+
+def match_rows(matches: Iterable[Match], frame_seconds: float, name: str) -> Iterator[str]:
+    for it in matches:
+        times = _decimal(it.start * frame_seconds), _decimal(it.end * frame_seconds)
+        cells = name, *times, f"{it.confidence:.3f}", it.text
+        yield "\t".join(" ".join(cell.split()) for cell in cells)
+
+
+def match_json(matches: Iterable[Match], frame_seconds: float, name: str) -> Iterator[str]:
+    found = [_timed(it, frame_seconds) for it in matches]
+    yield _dumped({"version": 1, "name": name, "matches": found})
+
+
+def json_line(transcript: Transcript, frame_seconds: float, name: str, with_lines: bool) -> str:
     def timed(item: Word | Line | Gap) -> dict[str, object]:
-        fields = {
-            "text": item.text,
-            "start": round(item.start * frame_seconds, 9),
-            "end": round(item.end * frame_seconds, 9),
-            "confidence": finite(round(item.confidence, 6)),
-        }
+        fields = _timed(item, frame_seconds)
         if with_lines and not isinstance(item, Gap):
             fields["spoken"] = bool(item.spoken)
         return fields
@@ -45,15 +67,15 @@ def json_line(transcript: Transcript, frame_seconds: float, name: str, with_line
         "version": 1,
         "name": name,
         "text": transcript.text,
-        "score": finite(transcript.score),
-        "acoustic_score": finite(transcript.acoustic_score),
-        "lm_score": finite(transcript.lm_score),
+        "score": _finite(transcript.score),
+        "acoustic_score": _finite(transcript.acoustic_score),
+        "lm_score": _finite(transcript.lm_score),
         "words": list(map(timed, transcript.words)),
     }
     if with_lines:
         fields["lines"] = list(map(timed, transcript.lines))
         fields["gaps"] = list(map(timed, transcript.gaps))
-    return json.dumps(fields, ensure_ascii=False).translate(_UNICODE_LINE_ENDS)
+    return _dumped(fields)
 
 
 def _intervals(items: Iterable[Piece | Line], frames: int) -> Iterator[tuple[str, int, int]]:
