@@ -105,3 +105,11 @@ def test_the_command_takes_the_vocabularys_arguments(tmp_path, run):
     scores = 9.0 * np.eye(3)[[1, 0, 0, 2, 0]]
     assert run(scores, "--vocab mms.json --language eng --separator", " ")["text"] == "h i"
     assert run(scores, "--vocab mms.json --language fra --byte-level gpt2")["text"] == "é"
+
+
+def test_a_clear_word_outside_a_lexicon_does_not_empty_the_text(folder):
+    decoder, lexicon = Decoder.from_pretrained(folder), ["the", "cat", "sat"]
+    scores = 12 * np.eye(len(TOKENS))[[TOKENS.index(it) for it in "the|cot|sat"]]
+    assert decoder.decode(scores).text == "the cot sat"
+    assert decoder.replace(lexicon=lexicon).decode(scores).text == "the cat sat"
+    assert Decoder.from_pretrained(folder, lexicon=lexicon).decode(scores).text == "the cat sat"

@@ -82,7 +82,7 @@ class Decoder(Public):
             and the model's own score, even where that is below log10 -7.
         sentence_boundaries: False shows the model neither `<s>` nor `</s>`.
         min_log_prob: A class that is less likely on a frame counts as impossible there, unless it
-            is the best. It is pyctcdecode's `token_min_logp`.
+            is the best. It is pyctcdecode's `token_min_logp`. With a lexicon it has no effect.
         blank_penalty: Nats that are taken from the blank on every frame, as a part of the acoustic
             score. It counters a model that leaves out labels. Confidences do not have it.
         extra_words: Names and terms that the model lacks, or a file of them. They pay no

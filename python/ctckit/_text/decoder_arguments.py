@@ -131,6 +131,8 @@ def search_of(arguments: Arguments) -> "_core.Fields":
         "min_log_prob": arguments["min_log_prob"] or -(math.ulp(1.0) ** 2),
     }  # To C, 0 means none.
     _core.stream_create(options, len(vocabulary))  # Refuses bad options now.
+    if arguments["lexicon"] is not None:  # One clear word outside it would end every hypothesis.
+        return {**options, "min_log_prob": -math.inf}
     return options
 
 
