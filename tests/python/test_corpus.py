@@ -222,3 +222,15 @@ def test_memory_does_not_grow_with_the_manifest(run):
 
     few = peak(20)
     assert max(peak(200), peak(210)) < few + 1_000_000
+
+
+def test_an_item_without_a_hypothesis_keeps_its_place_among_top_paths(run):
+    np.save("corpus/hi.npy", peaks("_HI_") / 12)
+    np.save("corpus/cat.npy", peaks("CAT__") / 12)
+    write([ITEMS[0], ITEMS[2]])
+    Path("words.txt").write_text("cat")
+    found = objects(run(DECODE + " --kind probs --lexicon words.txt --top-paths 2").out)
+    assert [(it["result"]["text"], it["result"]["score"]) for it in found] == [
+        ("", None),
+        ("CAT", 0),
+    ]

@@ -73,7 +73,9 @@ class Decoding(Job):
         if self._top_paths == 1:
             lists = [[found] for found in decode(scores, threads=self.threads)]
         else:
-            lists = decode(scores, top_paths=self._top_paths, threads=self.threads)
+            beams = decode(scores, top_paths=self._top_paths, threads=self.threads)
+            # An item without a hypothesis gets the empty transcript, as it does with one path.
+            lists = [own or decode([it]) for it, own in zip(scores, beams, strict=True)]
         return [self._written(it, one) for it, own in zip(items, lists, strict=True) for one in own]
 
     def __call__(self, items: list[Item]) -> Iterator[str]:
