@@ -1,5 +1,6 @@
 """What the formats hold. tests/tools reads them with others' parsers."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -75,3 +76,9 @@ def test_refusals():
         format_transcript("a", "srt")
     with pytest.raises(TypeError, match="name is 7"):
         format_transcript(transcript_of([]), "json", name=7)
+
+
+def test_a_transcript_can_be_rebuilt_from_its_fields():
+    found = transcript_of([("one", 0, 2), ("two", 3, 5)])
+    assert dataclasses.asdict(found).keys() == vars(found).keys()
+    assert format_transcript(type(found)(**vars(found)), "json") == format_transcript(found, "json")

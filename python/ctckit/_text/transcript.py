@@ -1,8 +1,9 @@
 """Text with times."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from types import MappingProxyType
+from typing import Any, cast
 
 import numpy as np
 
@@ -76,11 +77,12 @@ class Transcript(Record):
     """The speech that the alignment passed over."""
     gaps_allowed: bool = False
     """Whether the alignment was free to pass over speech and words."""
-    _tokens: dict[int, str] = field(default_factory=dict, init=False, repr=False)
-    """The labels' tokens, if the text has a script whose subtitles are cut inside its words."""
+    _tokens = cast(Mapping[int, str], MappingProxyType({}))
+    """The labels' tokens, if the text has a script whose subtitles are cut inside its words.
+    It is no field, as programs pass a transcript's fields back to its constructor."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.lines, self.gaps, self._tokens = [], [], {}  # The first release's pickles lack them.
+        self.lines, self.gaps = [], []  # The first release's pickles lack them.
         super().__setstate__(state)
 
 
