@@ -17,13 +17,23 @@ from ._text.files import write_whole
 INTERRUPTED, PIPE_CLOSED = 130, 141
 
 # Not a part of a path, as in kind=clean/talk.npy.
-_ARGUMENT = re.compile(r'\b(blank|kind|lm_unit|unit)=(?:"(\w+)"|(-?\d)(?= ))')
+_ARGUMENT = re.compile(r'\b(blank|byte_level|kind|lm_unit|unit)=(?:"(\w+)"|(-?\d)(?= ))')
+_OTHER_ADVICE = {
+    "check_lm=False": "--no-check-lm",
+    "as lm, or pass lm=None": "as --lm, or pass --no-lm",
+    "as unigrams or a lexicon": "as --unigrams or a --lexicon",
+    "`language`": "--language",
+    'format="lines"': "--vocab-format lines",
+    'format="flashlight"': "--vocab-format flashlight",
+}
 
 
 def _tell(what: str, message: object) -> None:
     """Where the library advises an argument, as in kind="probs", advise the option."""
     line = " ".join(f"ctckit: {what}: {message}".splitlines())
     line = _ARGUMENT.sub(lambda it: f"--{it[1].replace('_', '-')} {it[2] or it[3]}", line)
+    for argument, option in _OTHER_ADVICE.items():
+        line = line.replace(argument, option)
     if sys.stderr is not None:
         tqdm.write(line, sys.stderr)
 

@@ -1,4 +1,5 @@
 import contextlib
+import inspect
 import json
 import os
 import pty
@@ -155,6 +156,8 @@ def test_plan_and_info(run):
         ("decode hi.npy kat.npy --vocab v.json --format srt", 1, "one recording"),
         ("decode hi.npy --vocab v.json --lm gone.arpa", 1, "gone.arpa"),
         ("decode hi.npy --vocab v.json --lm t.txt", 1, "t.txt"),
+        ("decode hi.npy --vocab v.json --lm lm.arpa --lm-unit token", 1, "(--no-check-lm takes"),
+        ("decode hi.npy --vocab mms.json", 1, "pass --language"),
         ("decode hi.npy --vocab v.json --beam-width 0", 1, "beam_width"),
         ("decode hi.npy --vocab v.json --top-paths 2 --format ctm", 1, "text or json"),
         ("decode hi.npy --vocab v.json --top-paths 0", 1, "top_paths"),
@@ -171,6 +174,7 @@ def test_plan_and_info(run):
 def test_a_mistake_gets_one_line(run, line, status, cause):
     Path("cut.npy").write_bytes(Path("hi.npy").read_bytes()[:-1])
     Path("empty.npy").touch()
+    Path("mms.json").write_text('{"eng": {"<pad>": 0}}')
     os.mkfifo("pipe")
     np.save("objects.npy", np.array([[None]]))
     np.save("integers.npy", peaks("A").astype(int))
@@ -298,3 +302,9 @@ def test_subtitle_options(run):
     assert "max_seconds is 0.0" in run(f"{decode} --max-seconds 0", status=2)
     assert "--word-times needs --format vtt" in run(f"{align} --format srt --word-times", status=2)
     assert "--max-lines needs --format srt or vtt" in run(f"{align} --max-lines 2", status=2)
+
+
+def test_decode_has_an_option_for_each_argument_of_a_decoder(run):
+    options = run("decode --help").replace("--no-", "--").split()
+    for name in inspect.signature(ctckit.Decoder).parameters.keys() - {"vocabulary"}:
+        assert f"--{name.replace('_', '-')}" in options

@@ -179,6 +179,7 @@ def _add_decoder(command: argparse.ArgumentParser) -> None:
         ("lm_weight", float, "multiplies the model's score"),
         ("word_bonus", float, "added for each word, with a model"),
         ("unknown_penalty", float, "added for each unit of a word that the model lacks"),
+        ("partial_word_penalty", float, "ranks a begun word that starts no known one"),
         ("blank_penalty", float, "taken from the blank on every frame"),
         ("hotword_weight", float, "added for each whole hotword"),
         ("beam_width", int, "the hypotheses to keep"),
