@@ -35,6 +35,6 @@ void upload(ctck_queue_on_gpu *queue, int32_t *to, const int32_t *from, int coun
 } // namespace
 
 extern "C" __attribute__((visibility("default"))) const ctck_backend ctck_cuda_backend = {
-    CTCK_VERSION,       probe_devices,     enter_device, leave_device,
-    allocate_on_stream, release_on_stream, upload,       launch_loss,
-    launch_class_loss,  launch_selection,  launch_search};
+    CTCK_VERSION, probe_devices,      has_usable_device, enter_device,
+    leave_device, allocate_on_stream, release_on_stream, upload,
+    launch_loss,  launch_class_loss,  launch_selection,  launch_search};

@@ -15,7 +15,7 @@ ctck_status ctck_get_info(ctck_info *info) {
     ours.isa = ctck_isa_name(isa);
     ours.threads = (int32_t)ctck_default_threads();
     const ctck_backend *backend;
-    ours.cuda = ctck_load_backend(&backend) == CTCK_OK;
+    ours.cuda = ctck_load_backend(&backend) == CTCK_OK && backend->has_usable_device();
     ctck_write_struct(info, &ours, sizeof ours);
     return CTCK_OK;
 }

@@ -220,7 +220,8 @@ template <class Real> struct ClassLoss {
 
 template <class Real> void launch_as(ctck_queue_on_gpu *queue, const ctck_gpu_class_loss &call) {
     const int64_t *shape = call.scores.shape;
-    auto teams = RowTeams::sharing(shape[0], shape[1], 2 * CHUNK, ClassLoss<Real>::MOST_THREADS);
+    int most = lesser(ClassLoss<Real>::MOST_THREADS, most_threads<ClassLoss<Real>>(queue));
+    auto teams = RowTeams::sharing(shape[0], shape[1], 2 * CHUNK, most);
     launch_on_rows(queue, ClassLoss<Real>{call, teams}, teams.size * CHUNK * sizeof(Real));
 }
 

@@ -69,10 +69,25 @@ DEVICE uint16_t to_bfloat16(float x) { return __bfloat16_as_ushort(__float2bfloa
 /* Keeps the queue's first failure. */
 void record(ctck_queue_on_gpu *queue, cudaError_t error);
 
+/* A T4 has neither the registers nor the shared memory for our largest blocks. */
+#if __CUDA_ARCH__ == 750
+#define MOST_BLOCK_THREADS 512
+#else
+#define MOST_BLOCK_THREADS 1024
+#endif
+
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::MOST_THREADS, 1)
+__global__ void __launch_bounds__(Kernel::MOST_THREADS < MOST_BLOCK_THREADS ? Kernel::MOST_THREADS
+                                                                            : MOST_BLOCK_THREADS,
+                                  1)
     run(const __grid_constant__ Kernel kernel, int64_t first_block) {
     kernel(first_block + blockIdx.x);
+}
+
+template <class Kernel> int most_threads(ctck_queue_on_gpu *queue) {
+    cudaFuncAttributes attributes = {};
+    record(queue, cudaFuncGetAttributes(&attributes, (const void *)run<Kernel>));
+    return queue->error ? WARP : attributes.maxThreadsPerBlock;
 }
 
 template <class Kernel>
@@ -87,7 +102,7 @@ void launch(ctck_queue_on_gpu *queue, const Kernel &kernel, int64_t blocks, int 
         if (!queue->error && shared_bytes > (size_t)attributes.maxDynamicSharedSizeBytes)
             record(queue,
                    cudaFuncSetAttribute(function, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        (int)(MOST_SHARED_BYTES - attributes.sharedSizeBytes)));
+                                        queue->shared_bytes - (int)attributes.sharedSizeBytes));
     }
     for (int64_t first = 0; first < blocks && !queue->error; first += MOST_BLOCKS) {
         void *arguments[] = {(void *)&kernel, &first};

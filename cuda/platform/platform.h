@@ -7,7 +7,8 @@
  *   DEVICE void operator()(int64_t block) const;
  *
  * and `launch(queue, kernel, blocks, threads, shared_bytes = 0)` puts it on a stream. `threads` is
- * a multiple of WARP. Blocks run in any order, and never wait for one another.
+ * a multiple of WARP, and one past 512 must be within `most_threads<Kernel>(queue)`. Blocks run in
+ * any order, and never wait for one another.
  *
  *   DEVICE, ANYWHERE          mark inline functions of the device, and of both sides
  *   UNROLL, NO_UNROLL         go before a loop
@@ -31,9 +32,6 @@
 #include "device/backend.h"
 
 constexpr int WARP = 32;
-
-/* The most shared memory of a block, static and dynamic, on every chip that is supported. */
-constexpr size_t MOST_SHARED_BYTES = 99 << 10;
 
 #ifdef __CUDACC__
 #include "platform/gpu.h"

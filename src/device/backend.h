@@ -13,6 +13,7 @@ typedef struct {
     void *previous_context;
     const char *error; /* Static text. */
     bool out_of_memory;
+    int shared_bytes; /* The most that a block can have on the device, static and dynamic. */
 } ctck_queue_on_gpu;
 
 /* The most integers in one upload. They travel as a kernel's argument. */
@@ -25,9 +26,12 @@ struct ctck_gpu_search;
 
 typedef struct {
     const char *version;
-    /* Null if there is a GPU to run on, and otherwise the cause. */
+    /* Null if the driver can be used and has a GPU, and otherwise the cause and the cure. */
     const char *(*probe)(void);
-    /* Make the queue's device current, and then the context that the thread had, if any. */
+    /* Whether any GPU can run the kernels. */
+    bool (*has_usable_device)(void);
+    /* Make the queue's device current, and then the context that the thread had, if any. The first
+     * fails for a chip that cannot run the kernels. */
     void (*enter)(ctck_queue_on_gpu *queue);
     void (*leave)(ctck_queue_on_gpu *queue);
     /* All that follows is ordered on the stream, and waits for nothing. */

@@ -32,9 +32,7 @@ static void load(void) {
     }
     const char *error = backend->probe();
     if (error)
-        GIVE_UP("no GPU can be used: install an NVIDIA driver for the CUDA toolkit that ctckit was "
-                "built with (%s)",
-                error);
+        GIVE_UP("no GPU can be used: %s", error);
     else
         loaded = backend;
 }

@@ -6,8 +6,12 @@
 
 #include "ctckit.h"
 
-/* A beam and its candidates lie in a block's shared memory. */
+/* A beam and its candidates lie in a block's shared memory. A T4 has 64 KiB of that, and later
+ * chips have 99 KiB or more. */
 #define MAX_GPU_BEAM_WIDTH 256
+static inline int max_beam_width_with(int shared_bytes) {
+    return shared_bytes < 99 << 10 ? 176 : MAX_GPU_BEAM_WIDTH;
+}
 
 typedef struct {
     double top;      /* The best class's score, or its log for probabilities. */

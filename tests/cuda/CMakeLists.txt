@@ -18,6 +18,7 @@ target_link_libraries(test_mirror PUBLIC test_support test_device)
 function(add_device_test name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_mirror)
+  target_compile_definitions(${name} PRIVATE $<$<STREQUAL:${CTCKIT_CUDA},HOST>:ON_FIBRES>)
   add_run(${name} ${name} ${CTCKIT_DATA})
   set_tests_properties(${name} PROPERTIES
     LABELS device ENVIRONMENT CTCKIT_CUDA_LIBRARY=$<TARGET_FILE:ctckit_cuda>)
@@ -30,8 +31,7 @@ endfunction()
 # A test of the CPU, with its calls sent to the device by the functions in a file of wrap/.
 function(add_conformance_test test wrappers)
   add_device_test(device_${test} ../c/test_${test}.c wrap/${wrappers}.c)
-  target_compile_definitions(device_${test} PRIVATE ON_DEVICE
-    $<$<STREQUAL:${CTCKIT_CUDA},HOST>:ON_FIBRES>)
+  target_compile_definitions(device_${test} PRIVATE ON_DEVICE)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS wrap/${wrappers}.c)
   file(READ wrap/${wrappers}.c text)
   string(REGEX MATCHALL "__wrap_[a-z_]+" names "${text}")

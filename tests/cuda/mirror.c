@@ -2,6 +2,8 @@
 
 #include "device.h"
 
+int mirror_device;
+
 /* Joins [begin, end) with the regions that it meets. */
 static void add_region(mirror *m, char *begin, char *end, bool written) {
     for (int i = m->regions - 1; i >= 0; i--) {
@@ -58,6 +60,7 @@ void start_mirror(mirror *m, const ctck_context *context, const ctck_array ***ar
         m->arrays[i] = **arrays[i];
         m->arrays[i].data = address_on_device(m, m->arrays[i].data);
         m->arrays[i].device = CTCK_DEVICE_CUDA;
+        m->arrays[i].device_index = mirror_device;
         *arrays[i] = &m->arrays[i];
     }
 }

@@ -5,6 +5,9 @@
 
 #define MOST_MIRRORED 12
 
+/* The GPU that arrays go to. On fibres, 1 has a T4's shared memory. */
+extern int mirror_device;
+
 typedef struct {
     ctck_context context; /* The caller's, with a stream. */
     int regions;

@@ -155,5 +155,10 @@ int main(void) {
         top_k_equals_the_cpu(type, 4096, 5, 128);
         top_k_equals_the_cpu(type, 5000, 2049, 64);
     }
+#ifdef ON_FIBRES
+    mirror_device = 1;
+    labels_may_be_on_the_host(CTCK_LOGITS, 2, 32000);
+    top_k_equals_the_cpu(CTCK_FLOAT64, 5000, 2049, 64);
+#endif
     return 0;
 }

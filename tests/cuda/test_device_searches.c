@@ -68,7 +68,7 @@ static search random_search(int type, int64_t items, int64_t frames, int64_t cla
         lengths[item] = (int16_t)(item ? random_below(frames + 1) : frames);
     return (search){ctck_beam_search,
                     {sizeof(ctck_search_options), p.blank, p.kind, !random_below(4), width,
-                     RANDOM_OF(0, 0, 0, 0.5, 4), NULL, random_below(3)},
+                     RANDOM_OF(0, 0, 0, 0.5, 4), NULL, .timestamps = random_below(3)},
                     ctck_array_3d(p.scores, type, items, frames, classes),
                     ctck_array_1d(lengths, CTCK_INT16, items),
                     random_below(2)};
@@ -127,6 +127,21 @@ static void a_bad_length_marks_its_own_item(void) {
     free_guarded();
 }
 
+/* The widest beam that the chip takes, with timestamps and a full table of candidates. */
+static int widest_beam(void) {
+    search s = random_search(CTCK_FLOAT64, 1, 3, 300, 256);
+    s.options.timestamps = 1;
+    output o;
+    make_output(&o, 1, 1, 3);
+    if (run_on_device(&s, &o) != CTCK_OK) {
+        CHECK(strstr(ctck_error_message(), "limit of 176 on this GPU"), "%s", ctck_error_message());
+        s.options.beam_width = 176;
+    }
+    check_against_cpu(&s, s.options.beam_width, 3);
+    free_guarded();
+    return (int)s.options.beam_width;
+}
+
 static void start(void *user, void *state) { (void)user, (void)state; }
 
 static double extend(void *user, const void *state, int32_t label, void *next) {
@@ -143,19 +158,23 @@ static void check_refused(ctck_search_options options, int64_t frames, const cha
 
 int main(void) {
     static const int classes[] = {1, 2, 3, 5, 32, 33, 70, 260, 1100, 4099};
-    static const int widths[] = {1, 2, 7, 8, 31, 33, 100, 256};
     start_test();
+    const int widest = widest_beam(), widths[] = {1, 2, 7, 8, 31, 33, 100, widest};
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
         for (size_t j = 0; j < sizeof widths / sizeof *widths; j++)
             any_search_equals_the_cpu(classes[i], widths[j]);
     equal_scores_tie_as_on_the_cpu(3, 20);
     equal_scores_tie_as_on_the_cpu(30, 100);
-    equal_scores_tie_as_on_the_cpu(300, 256);
+    equal_scores_tie_as_on_the_cpu(300, widest);
     a_greedy_label_spans_many_blocks_of_frames();
     a_bad_length_marks_its_own_item();
     check_refused((ctck_search_options){.beam_width = 257}, 10, "limit of 256");
     check_refused((ctck_search_options){.beam_width = 256}, 1 << 23, "limit of 2147483647");
     ctck_scorer scorer = {.size = sizeof scorer, .start = start, .extend = extend};
     check_refused((ctck_search_options){.scorer = &scorer}, 10, "scorer");
+#ifdef ON_FIBRES
+    mirror_device = 1;
+    CHECK(widest == 256 && widest_beam() == 176, "the widths of the two chips");
+#endif
     return 0;
 }

@@ -11,14 +11,19 @@ typedef struct {
     size_t lengths, frames, choices, nodes, spans, bytes;
 } layout;
 
+static ctck_status check_width(int64_t width, int most, const char *which) {
+    if (width > most)
+        return FAIL(CTCK_ERROR_VALUE, "beam_width is %" PRId64 ", past the limit of %d on %s GPU",
+                    width, most, which);
+    return CTCK_OK;
+}
+
 static ctck_status lay_out(layout *at, bool greedy, const ctck_search_settings *settings,
                            int64_t items, int64_t max_frames) {
     int64_t width = greedy ? 0 : settings->width;
     if (width && settings->scorer.extend)
         return FAIL(CTCK_ERROR_TYPE, "a search with a scorer runs on the CPU alone");
-    if (width > MAX_GPU_BEAM_WIDTH)
-        return FAIL(CTCK_ERROR_VALUE, "beam_width is %" PRId64 ", past the limit of %d on a GPU",
-                    width, MAX_GPU_BEAM_WIDTH);
+    TRY(check_width(width, MAX_GPU_BEAM_WIDTH, "a"));
     if (width * max_frames > MAX_LENGTH)
         return FAIL(CTCK_ERROR_VALUE,
                     "%" PRId64 " frames times the beam_width of %" PRId64
@@ -60,7 +65,12 @@ ctck_status ctck_search_on_gpu(bool greedy, const ctck_context *context,
     layout at;
     TRY(lay_out(&at, greedy, settings, batch->items, batch->max_frames));
     ctck_gpu gpu;
-    TRY(ctck_begin_on_gpu(&gpu, context, batch->scores, at.bytes));
+    TRY(ctck_begin_on_gpu(&gpu, context, batch->scores, batch->items ? at.bytes : 0));
+    ctck_status fits = check_width(at.width, max_beam_width_with(gpu.queue.shared_bytes), "this");
+    if (fits != CTCK_OK || !batch->items) {
+        TRY(ctck_end_on_gpu(&gpu));
+        return fits;
+    }
     char *memory = gpu.workspace;
     ctck_upload upload;
     ctck_start_upload(&upload, &gpu, (int32_t *)(memory + at.lengths));

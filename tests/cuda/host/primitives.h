@@ -69,14 +69,22 @@ void run_grid(const std::function<void(int64_t)> &kernel, int64_t blocks, int th
               size_t shared_bytes);
 void enqueue(void *stream, std::function<void()> work);
 
+template <class Kernel> int most_threads(const ctck_queue_on_gpu *queue) {
+    int of_chip = queue->shared_bytes < 99 << 10 ? 512 : 1024;
+    return Kernel::MOST_THREADS < of_chip ? Kernel::MOST_THREADS : of_chip;
+}
+
+/* By ptxas, no kernel with dynamic shared memory has more static than this. */
+constexpr size_t STATIC_SHARED_BYTES = 2 << 10;
+
 template <class Kernel>
 void launch(ctck_queue_on_gpu *queue, const Kernel &kernel, int64_t blocks, int threads,
             size_t shared_bytes = 0) {
     static_assert(sizeof kernel + sizeof blocks <= 32764 && Kernel::MOST_THREADS <= 1024);
     if (queue->error || blocks <= 0)
         return;
-    if (threads < WARP || threads % WARP || threads > Kernel::MOST_THREADS ||
-        shared_bytes > MOST_SHARED_BYTES)
+    if (threads < WARP || threads % WARP || threads > most_threads<Kernel>(queue) ||
+        shared_bytes + STATIC_SHARED_BYTES > (size_t)queue->shared_bytes)
         queue->error = "invalid configuration argument";
     else
         enqueue(queue->stream, [=] { run_grid(kernel, blocks, threads, shared_bytes); });

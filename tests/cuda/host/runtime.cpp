@@ -34,9 +34,14 @@ void enqueue(void *stream, std::function<void()> work) {
 }
 
 const char *probe_devices() { return nullptr; }
+bool has_usable_device() { return true; }
 
+/* GPU 0 has the least shared memory of any chip after the T4, GPU 1 is a T4, and GPU 2 is older. */
 void enter_device(ctck_queue_on_gpu *queue) {
-    if (queue->device != 0)
+    queue->shared_bytes = (queue->device == 0 ? 99 : 64) << 10;
+    if (queue->device == 2)
+        queue->error = "its compute capability is 7.0";
+    else if (queue->device != 0 && queue->device != 1)
         queue->error = "invalid device ordinal";
 }
 
