@@ -5,8 +5,10 @@
 NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
     -Xptxas=-warn-spills,-warn-lmem-usage,-Werror
 
+# Each chip takes as long again to compile, so this has the oldest and the newest of the three.
 build-nvcc: $(VENV)/ready
-	CUDAFLAGS='$(NVCC_STRICT)' $(call configure,nvcc,-DCTCKIT_CUDA=ON)
+	CUDAFLAGS='$(NVCC_STRICT)' \
+	    $(call configure,nvcc,-DCTCKIT_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES='75-real;90')
 	$(BUILD) build/nvcc --target test_loader device_accuracy
 
 check-nvcc: build-nvcc
@@ -24,7 +26,7 @@ DEVICE_TESTS := -p on_device -o pythonpath='tests/cuda tests/python' \
     $(addprefix tests/python/test_,loss_*.py classify.py search.py) tests/cuda
 
 check-cuda-python: cuda-host build/frameworks/installed
-	CTCKIT_CUDA_LIBRARY=$(abspath build/cuda-host/libctckit_cuda.so) \
+	CTCKIT_TESTS_ON_FIBRES=1 CTCKIT_CUDA_LIBRARY=$(abspath build/cuda-host/libctckit_cuda.so) \
 	    $(call pytest_on_all_cores,build/frameworks) $(DEVICE_TESTS) \
 	    -m 'not cpu_only and not large'
 

@@ -1,7 +1,7 @@
 """A pytest plug-in that runs the CPU's Python tests on CUDA tensors: `pytest -p on_device`.
 
-It wraps ctckit's functions, so that NumPy arrays go to the device and results come back. Where
-CTCKIT_CUDA_LIBRARY names the host's build of the back end, CPU tensors pose as CUDA tensors.
+It wraps ctckit's functions, so that NumPy arrays go to the device and results come back. With
+CTCKIT_TESTS_ON_FIBRES=1, for the host's build of the back end, CPU tensors pose as CUDA tensors.
 """
 
 import dataclasses
@@ -14,7 +14,8 @@ import ml_dtypes
 import numpy as np
 import torch
 
-ON_HOST = "CTCKIT_CUDA_LIBRARY" in os.environ
+ON_HOST = os.environ.get("CTCKIT_TESTS_ON_FIBRES") == "1"
+os.environ["CTCKIT_CUDA"] = "require"  # No test may pass because the CPU took over.
 
 
 class PosingTensor(torch.Tensor):

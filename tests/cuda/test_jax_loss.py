@@ -1,9 +1,8 @@
 """ctckit.jax on a GPU. Without one, XLA's CPU runtime calls the CUDA handler, on fibres."""
 
 import ctypes
+import functools
 import os
-import subprocess
-import sys
 
 import ctckit
 import numpy as np
@@ -14,10 +13,11 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # PyTorch share
 jax = pytest.importorskip("jax")
 
 from ctckit import _core  # noqa: E402
+from ctckit._interop import backend  # noqa: E402
 from ctckit.jax import _calls as _jax_calls  # noqa: E402
-from ctckit.jax import ctc_loss  # noqa: E402
+from ctckit.jax import _host, ctc_loss  # noqa: E402
 
-ON_HOST = "CTCKIT_CUDA_LIBRARY" in os.environ
+ON_HOST = os.environ.get("CTCKIT_TESTS_ON_FIBRES") == "1"
 pytestmark = pytest.mark.skipif(
     not ON_HOST and jax.default_backend() != "gpu", reason="this jaxlib has no CUDA"
 )
@@ -47,20 +47,22 @@ def handler_with_a_stream(address):
     return error
 
 
-def route_to_the_host():
+@functools.cache
+def register_the_handler():
     capsule = jax.ffi.pycapsule(handler_with_a_stream)
     jax.ffi.register_ffi_target("ctckit_on_fibres", capsule, platform="cpu")
-    _jax_calls.TARGET, _jax_calls._on_cpu = "ctckit_on_fibres", _jax_calls._on_cuda
-    jax.clear_caches()
 
 
 @pytest.fixture(scope="module", autouse=True)
 def route():
-    before = _jax_calls.TARGET, _jax_calls._on_cpu
-    if ON_HOST:
-        route_to_the_host()
-    yield
-    _jax_calls.TARGET, _jax_calls._on_cpu = before
+    with pytest.MonkeyPatch.context() as patch:
+        if ON_HOST:
+            register_the_handler()
+            patch.setattr(_jax_calls, "TARGET", "ctckit_on_fibres")
+            patch.setattr(_jax_calls, "_on_cpu", _jax_calls._on_cuda)
+            patch.setattr(_host, "_gpus", lambda: [0])
+        jax.clear_caches()
+        yield
     jax.clear_caches()
 
 
@@ -83,11 +85,11 @@ def step(logits, *rest):
     return loss, pull_back(jax.numpy.full_like(loss, 2))[0]
 
 
-def on_the_cpu(logits, padded, labels, unused):
+def on_the_cpu(logits, padded, labels, unused, **options):
     losses, grad = [], np.zeros(logits.shape)
     for item, valid in enumerate(~padded):
         frames = logits[item, valid].astype(np.float64)
-        result = ctckit._ops.loss.ctc_loss(frames, labels[item, ~unused[item]])
+        result = ctckit._ops.loss.ctc_loss(frames, labels[item, ~unused[item]], **options)
         losses.append(result.loss)
         grad[item, valid] = 2 * result.grad
     return losses, grad
@@ -134,13 +136,44 @@ def test_a_shard_on_each_device():
         assert_array_equal(actual, expected)
 
 
-@pytest.mark.skipif(not ON_HOST, reason="the back end is installed")
-def test_without_the_back_end_the_error_says_what_to_install():
-    code = (
-        f"import runpy; t = runpy.run_path({__file__!r}); t['route_to_the_host'](); "
-        "print(t['step'](*t['batch']()))"
-    )
-    environment = os.environ | {"CTCKIT_CUDA_LIBRARY": "absent.so"}
-    run = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True)
-    assert b"FAILED_PRECONDITION" in run.stderr
-    assert b"nvcc" in run.stderr
+@pytest.fixture
+def allowed(monkeypatch):
+    monkeypatch.delenv("CTCKIT_CUDA")
+    monkeypatch.setattr(backend, "_warned", set())
+    yield
+    jax.clear_caches()
+
+
+def step_with(option):
+    return jax.jit(jax.value_and_grad(lambda *given: ctc_loss(*given, **option)[:2].sum()))
+
+
+@pytest.mark.parametrize("option", [{"merge_repeats": False}, {"delay_penalty": 0.05}], ids=str)
+def test_the_cpu_takes_over_for_an_option(allowed, option):
+    arguments = batch()
+    with pytest.warns(RuntimeWarning, match=f"CPU.*lacks {next(iter(option))}") as caught:
+        results = [jax.block_until_ready(step_with(option)(*arguments)) for _ in range(2)]
+    assert len(caught) == 1
+    losses, grad = on_the_cpu(*arguments, **option)
+    assert_allclose(results[1][0], sum(losses[:2]), rtol=2e-6)
+    assert_allclose(results[1][1][:2], grad[:2] / 2, rtol=0, atol=2e-5)
+
+
+def test_the_cpu_takes_over_without_the_back_end(allowed, monkeypatch):
+    logits, padded, labels, unused = batch(jax.numpy.bfloat16)
+    both = np.stack([labels, labels])
+    both[1, 1, 0] = 6
+    mapped = jax.vmap(step, (None, None, 0, None))
+    expected = jax.block_until_ready(mapped(logits, padded, both, unused))
+    jax.clear_caches()
+    monkeypatch.setattr(_host, "device_obstacle", lambda device: "it is gone")
+    with pytest.warns(RuntimeWarning, match="it is gone"):
+        found = jax.block_until_ready(mapped(logits, padded, both, unused))
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours.dtype, ours.devices()) == (theirs.dtype, theirs.devices())
+        assert_allclose(ours.astype("f4"), theirs.astype("f4"), rtol=2**-7, atol=1e-5)
+
+
+def test_the_cpu_may_be_forbidden():
+    with pytest.raises(Exception, match=r"CTCKIT_CUDA is require.*delay_penalty"):
+        jax.block_until_ready(ctc_loss(*batch(), delay_penalty=0.1))

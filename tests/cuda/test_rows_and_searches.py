@@ -82,11 +82,6 @@ def test_lengths_on_the_device(name):
         search(cuda(scores), cuda(np.array([7, 1, 21])))
 
 
-def test_a_beam_past_the_limit_is_refused():
-    with pytest.raises(ValueError, match="beam_width is 257, past the limit of 256 on a GPU"):
-        ctckit.beam_search(cuda(SCORES), beam_width=257)
-
-
 def test_probabilities_given_as_logits_get_a_warning():
     scores = np.stack([SCORES[0], np.full((20, 40), 1 / 40, np.float32)])
     with pytest.warns(UserWarning, match='kind="probs"'):

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .types import dtype_named
 
@@ -12,6 +13,13 @@ _torch_dtypes: dict[np.dtype[Any], Any] = {}
 
 def is_cuda_tensor(value: Any) -> bool:
     return getattr(value, "is_cuda", False) is True
+
+
+def is_capturing() -> bool:
+    """Tell whether PyTorch's current stream is being recorded in a CUDA graph."""
+    import torch
+
+    return bool(torch.cuda.is_current_stream_capturing())
 
 
 def _numpy_dtype(dtype: Any, name: str) -> np.dtype[Any]:
@@ -40,6 +48,10 @@ class GpuArray:
         self.tensor = tensor.detach() if tensor.requires_grad else tensor
         self.dtype = _numpy_dtype(tensor.dtype, name)
         self.shape: tuple[int, ...] = tuple(tensor.shape)
+
+    @property
+    def device(self) -> int:
+        return int(self.tensor.get_device())
 
     @property
     def ndim(self) -> int:
@@ -78,6 +90,13 @@ class GpuArray:
     def new_empty(self, shape: int | tuple[int, ...], dtype: Any) -> Self:
         return type(self)(self.tensor.new_empty(shape, dtype=_torch_dtype(np.dtype(dtype))))
 
+    def copy_from(self, values: NDArray[Any]) -> None:
+        """Take the values of a writable array on the host, of this shape and type."""
+        import torch
+
+        same_size = values.view(f"i{self.itemsize}")  # PyTorch does not take NumPy's bfloat16.
+        self.tensor.copy_(torch.from_numpy(same_size).view(self.tensor.dtype))
+
     def shares_storage(self, other: "GpuArray") -> bool:
         ours, theirs = self.tensor.untyped_storage(), other.tensor.untyped_storage()
         return bool(ours.data_ptr() == theirs.data_ptr())
@@ -85,12 +104,12 @@ class GpuArray:
     # The extension calls these three.
 
     def layout(self) -> tuple[int, int, tuple[int, ...], tuple[int, ...]]:
-        return self.tensor.data_ptr(), self.tensor.get_device(), self.shape, self.tensor.stride()
+        return self.tensor.data_ptr(), self.device, self.shape, self.tensor.stride()
 
     def stream(self) -> int:
         import torch
 
-        return int(torch.cuda.current_stream(self.tensor.get_device()).cuda_stream)
+        return int(torch.cuda.current_stream(self.device).cuda_stream)
 
     def allocate(self, size: int) -> int:
         """Return an address. PyTorch reuses it only for work that follows on the same stream."""

@@ -23,6 +23,7 @@ from .._interop.gpu import GpuArray, is_cuda_tensor
 from .._interop.gradient import Gradient
 from .._interop.record import Record
 from .._interop.types import type_code
+from .fallback import core_for
 
 
 @dataclass(eq=False)
@@ -100,7 +101,7 @@ def _loss(
     counts = empty_beside(rows, 2, np.int64)
     written = None if gradient.array is None else describe(gradient.array)
     arrays = describe(rows), targets, describe(loss), written, describe(counts), *device_scales
-    _core.class_loss(arrays, options, squared, count_or_default(threads, "threads"))
+    core_for(values).class_loss(arrays, options, squared, count_or_default(threads, "threads"))
     losses = _shaped(loss, values.shape[:-1])
     return ClassificationResult(losses, gradient.deliver(), *_pair(counts))
 
@@ -202,7 +203,7 @@ def _select(
     indices = empty_beside(rows, (len(rows), *last), np.int64)
     values = empty_beside(rows, indices.shape, rows.dtype) if with_values else None
     arrays = (rows, code), None if values is None else (values, code), describe(indices)
-    _core.select(
+    core_for(array).select(
         arrays, {"smallest": smallest, "unsorted": unsorted}, count_or_default(threads, "threads")
     )
     shape = (*array.shape[:-1], *last)
@@ -319,7 +320,7 @@ def accuracy(
     """
     array = as_operand(scores, "scores")
     counts = empty_beside(array, 2, np.int64)
-    _core.accuracy(
+    core_for(array).accuracy(
         (_selectable(array, "scores"), _labels_for(array, labels), describe(counts)),
         {"ignore_label": integer(ignore_label, "ignore_label")},
         integer(k, "k"),

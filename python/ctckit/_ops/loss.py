@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
 from .._interop.arrays import describe, empty_beside, for_user
 from .._interop.batch import batch_major, length_array, score_operand, target_arrays
 from .._interop.gradient import Gradient
 from .._interop.record import Record
 from .._interop.types import dtype_named, float_name
+from .fallback import core_for
 from .plan import LossPlan
 from .status import Status
 
@@ -81,6 +81,7 @@ def ctc_loss(
     Raises:
         ValueError, TypeError: For a bad argument, before anything is written.
         MemoryError: If the workspace cannot be allocated.
+        RuntimeError: If scores on a GPU need the CPU, in a CUDA graph or with CTCKIT_CUDA=require.
 
     Example:
         Three of the four paths through two frames give label 1, and -ln(3/4) is 0.288.
@@ -99,7 +100,15 @@ def ctc_loss(
     gradient = Gradient(grad, out, values, values, dtype)
     loss = empty_beside(values, items, np.float64 if values.itemsize == 8 else np.float32)
     status = empty_beside(values, items, np.int32)
-    _core.ctc_loss(
+    options = {
+        "blank": integer(blank, "blank"),
+        "kind": kind_code(kind),
+        "softmax_grad": bool(softmax_grad),
+        "zero_infinity": bool(zero_infinity),
+        "keep_repeats": not merge_repeats,
+        "delay_penalty": real(delay_penalty, "delay_penalty"),
+    }
+    core_for(values, options).ctc_loss(
         (
             by_item,
             labels,
@@ -109,14 +118,7 @@ def ctc_loss(
             None if gradient.array is None else batch_major(gradient.array, time_major),
             describe(status),
         ),
-        {
-            "blank": integer(blank, "blank"),
-            "kind": kind_code(kind),
-            "softmax_grad": bool(softmax_grad),
-            "zero_infinity": bool(zero_infinity),
-            "keep_repeats": not merge_repeats,
-            "delay_penalty": real(delay_penalty, "delay_penalty"),
-        },
+        options,
         count_or_default(threads, "threads"),
         None if plan is None else plan._fields,
     )

@@ -21,6 +21,7 @@ from .._interop.gpu import GpuArray
 from .._interop.record import Record
 from .._interop.shapes import Batch, OneItem, UnknownRank
 from .._pickles import Public
+from .fallback import scores_to_search
 from .status import Status
 
 _MAX_BEAM_WIDTH = 65536
@@ -131,6 +132,7 @@ def _search(
     threads: int | None,
 ) -> list[list[Hypothesis]]:
     """Run a beam search, or without `top_paths` a greedy one."""
+    values = scores_to_search(values, time_major, options["beam_width"])
     by_item = batch_major(values, time_major)
     lengths = length_array(input_lengths, "input_lengths")  # On the host: a search waits anyway.
     items, frames, _ = by_item[0].shape
@@ -259,7 +261,8 @@ def beam_search(
     Args:
         scores: [B,T,C], or [T,B,C] with `time_major`, or one item [T,C]; any floating type.
         input_lengths: [B]: the frames of each item. Those past it are never read.
-        beam_width: The prefixes that are kept after each frame, up to 65,536, or on a GPU 256.
+        beam_width: The prefixes that are kept after each frame, up to 65,536. Past a GPU's
+            limit of 256, the search runs on the CPU.
         top_paths: The most hypotheses to return, up to `beam_width`.
         beam_threshold: Also drop what is more than this many nats behind the frame's best.
         timestamps: Fill spans and confidences, from each hypothesis's best single path.

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._ops.plan import plan_ctc_loss
+from ._host import call_on_host, gpu_obstacle, loss_on_host
 
 # One name for all, as XLA may resolve the call in another platform's branch, which never runs.
 TARGET = "ctckit_ctc_loss"
@@ -60,9 +61,8 @@ def _on_cpu(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> li
     return _call(_results(logits, grad), options, grad, logits, *batch[:3], batch.padded)
 
 
-def _on_cuda(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> list[Any]:
+def _workspace(logits: jax.Array, batch: Batch, results: list[Any], grad: bool) -> Any:
     items, frames, classes = logits.shape
-    results = _results(logits, grad)
     plan = plan_ctc_loss(
         *(items, frames, batch.labels.shape[1], classes),
         dtype=logits.dtype,
@@ -70,9 +70,19 @@ def _on_cuda(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> l
         grad=grad,
         device="cuda",
     )
-    workspace = jax.ShapeDtypeStruct((plan.workspace_bytes,), np.uint8)
-    compact = valid_frames_first(logits, batch.padded)
-    loss, *gradient, _ = _call([*results, workspace], options, grad, compact, *batch[:3])
+    return jax.ShapeDtypeStruct((plan.workspace_bytes,), np.uint8)
+
+
+def _on_cuda(logits: jax.Array, batch: Batch, options: Options, grad: bool) -> list[Any]:
+    results = _results(logits, grad)
+    arguments = valid_frames_first(logits, batch.padded), *batch[:3]
+    if obstacle := gpu_obstacle(dict(options)):
+        function = partial(loss_on_host, obstacle, dict(options), grad)
+        found = call_on_host(function, results, *arguments)
+        loss, *gradient = (varying_as(arguments[0], result) for result in found)
+    else:
+        results.append(_workspace(logits, batch, results, grad))
+        loss, *gradient, _ = _call(results, options, grad, *arguments)
     return [loss, *(frames_in_place(array, batch.padded) for array in gradient)]
 
 
