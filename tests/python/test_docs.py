@@ -1,4 +1,4 @@
-"""The manual's samples print what their pages say, and the demo runs."""
+"""The manual's samples print what their pages say, its links hold, and the demo runs."""
 
 import re
 import runpy
@@ -28,6 +28,31 @@ def test_a_page_that_says_otherwise_fails(text, tmp_path):
     page.write_text(text)
     with pytest.raises(AssertionError, match="the page says"):
         samples.check(page, text.split()[0].strip("`"))
+
+
+def prose(page):
+    return re.sub(r"(?ms)^```.*?^```", "", page.read_text("utf-8"))
+
+
+def links(page):
+    found = re.findall(
+        r"\B\[[^][]*\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub("`[^`]*`", "", prose(page))
+    )
+    return [((page.parent / (file or page.name)).resolve(), anchor) for file, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+
+
+@pytest.mark.parametrize("page", samples.PAGES, ids=lambda page: page.name)
+def test_the_readme_links_the_page_and_its_links_lead_somewhere(page):
+    readme = samples.ROOT / "README.md"
+    assert page == readme or (page, "") in links(readme)
+    for file, anchor in links(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors(file), file
 
 
 def test_the_demo_prefers_the_right_transcript(capsys):
