@@ -144,7 +144,7 @@ def test_plan_and_info(run):
         ("decode kind=a/blank=0.npy --vocab v.json", 1, "kind=a/blank=0.npy: No such file"),
         ("decode hi.npy --vocab t.txt", 1, "(--blank 0 and --blank -1 are common)"),
         ("decode hi.npy --vocab .", 1, "folder .: it has none of"),
-        ("decode hi.npy --vocab hi.npy", 1, "hi.npy is not UTF-8"),
+        ("decode hi.npy --vocab hi.npy", 1, "hi.npy has a zero byte, so it is not UTF-8"),
         ("decode pipe --vocab v.json", 1, "pipe is a pipe"),
         ("decode t.txt --vocab v.json", 1, "t.txt is not a whole .npy file"),
         ("decode cut.npy --vocab v.json", 1, "cut.npy is not a whole .npy file"),
