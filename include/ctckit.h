@@ -384,7 +384,8 @@ typedef struct ctck_search_options {
      * if a frame of it came before, so frames of it at the start write no label. */
     const int64_t *silence;
     CTCK_PADDING(silence_padding)
-    double silence_score; /* In nats, for each frame of it. At most 1e6 in size. */
+    /* Nats for each frame of it, at most 1e6 in size. Scores have it, and confidences do not. */
+    double silence_score;
     /* Not 0: silences with only blanks between them are one label, whose span holds them all. */
     int32_t merge_silences;
     /* Not 0: of prefixes that end in silence, with scorer states of equal bytes, the worse may be

@@ -88,6 +88,10 @@ def test_a_wide_beam_scores_every_labelling(best_path, silence):
         assert it.score == pytest.approx(score, abs=1e-9)
         assert it.spans[:, 0].tolist() == starts
         assert ((it.confidences > 0) & np.isfinite(it.confidences)).all()
+        if not silence.get("merge_silences"):
+            timed = zip(it.labels, it.spans, strict=True)
+            means = [np.exp(scores[begin:end, label]).mean() for label, (begin, end) in timed]
+            np.testing.assert_allclose(it.confidences, means, rtol=1e-6)
 
 
 @pytest.mark.parametrize("silence", SILENCES)

@@ -38,6 +38,9 @@ void ctck_step_paths(ctck_beam *beam, double log_best, double base) {
     double *probability = beam->spare, blank = beam->logs[beam->settings.blank] - base;
     for (int64_t slot = 0; slot < count; slot++)
         probability[slot] = beam->logs[last[slot]] + log_best;
+    for (int64_t slot = 0; beam->settings.silence_score != 0 && slot < count; slot++)
+        if (last[slot] == beam->settings.silence)
+            probability[slot] -= beam->settings.silence_score;
     beam->kernels->exponentiate(probability, count);
 
     for (int64_t slot = 0; slot < count; slot++) {
