@@ -410,7 +410,7 @@ typedef struct ctck_hypotheses {
 } ctck_hypotheses;
 
 /* Takes each frame's best class, the lowest on a tie. P is 1, and the score is that one path's.
- * `scores` and `input_lengths` are as in ctck_ctc_loss.
+ * `scores` and `input_lengths` are as in ctck_ctc_loss. It refuses `blank_penalty` and `silence`.
  */
 CTCK_API ctck_status ctck_greedy(const ctck_context *context, const ctck_search_options *options,
                                  const ctck_array *scores, const ctck_array *input_lengths,
@@ -905,7 +905,8 @@ CTCK_API ctck_status ctck_decoder_derive(const ctck_context *context,
 
 /* The best transcript of [T, C] scores on the CPU, with its times. If no hypothesis survives, its
  * text is empty and its score -inf. Here `beam_width` defaults to 100 and `beam_threshold` to 12,
- * with INFINITY for none. `blank`, `scorer` and `timestamps` are not read. */
+ * with INFINITY for none. `blank`, `scorer` and `timestamps` are not read, and `recombine` needs a
+ * literal decoder. */
 CTCK_API ctck_status ctck_decoder_decode(const ctck_context *context,
                                          const ctck_search_options *options,
                                          const ctck_decoder *decoder, const ctck_array *scores,

@@ -13,7 +13,9 @@
 ctck_status ctck_options_for_decoder(ctck_search_options *ours, const ctck_search_options *theirs,
                                      const ctck_decoder *decoder) {
     TRY(ctck_read_struct(ours, sizeof *ours, theirs, "options"));
-    ours->size = sizeof *ours;
+    /* Commits and shares take every slot for a hypothesis, and recombining leaves dead ones. */
+    if (ours->recombine && !decoder->index.is_literal)
+        return FAIL(CTCK_ERROR_VALUE, "recombine needs a literal decoder");
     ours->blank = decoder->index.vocabulary->blank;
     ours->scorer = ctck_decoder_scorer(decoder);
     ours->timestamps = true;

@@ -7,6 +7,7 @@ from collections import defaultdict
 import ctckit
 import numpy as np
 import pytest
+from ctckit import _core
 from ctckit._ops.search import BeamStream, _search, search_options
 from ctckit.compat._literal import LiteralDecoder
 
@@ -123,6 +124,19 @@ def test_a_narrow_beam_keeps_the_best_path_and_a_stream_agrees(silence):
 def test_bad_options(fields, message):
     with pytest.raises(ValueError, match=message):
         _search(np.zeros((2, 4)), None, False, options_with(**fields), 1, 1)
+
+
+@pytest.mark.parametrize("fields", [{"blank_penalty": 1.0}, {"silence": SILENCE}])
+def test_a_greedy_search_refuses_what_it_would_ignore(fields):
+    with pytest.raises(ValueError, match="are for beam search"):
+        _search(np.zeros((2, 4)), None, False, options_with(**fields), None, 1)
+
+
+def test_only_a_literal_decoder_recombines():
+    decoder = ctckit.Decoder(ctckit.Vocabulary(TOKENS, blank=BLANK))
+    options = options_with(best_path=True, silence=SILENCE, merge_silences=True, recombine=True)
+    with pytest.raises(ValueError, match="needs a literal decoder"):
+        _core.decoder_stream_create(decoder._handle, options, len(TOKENS), -1)
 
 
 def readings(labels, entries, optional, fragments):

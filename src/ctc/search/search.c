@@ -98,6 +98,8 @@ static ctck_status run_search(bool greedy, const ctck_context *context,
         TRY(CHECK_GPU_OPTIONS(ctck_search_options, options, timestamps));
         return ctck_search_on_gpu(greedy, &s.context, &s.settings, &s.batch, &s.output);
     }
+    if (greedy && (s.settings.blank_penalty != 0 || s.settings.silence >= 0))
+        return FAIL(CTCK_ERROR_VALUE, "blank_penalty and silence are for beam search");
     return run_on_cpu(&s);
 }
 
