@@ -43,8 +43,8 @@ extern "C" {
 #define CTCK_INIT(type) {.size = sizeof(type)}
 #endif
 
-/* Where pointers take 4 bytes and int64_t is aligned to 8, some structs end in 4 spare bytes. This
- * names them, so that no later field lies within an older `size`. Their value never matters. */
+/* Where pointers take 4 bytes and int64_t is aligned to 8, some structs have 4 spare bytes. This
+ * names them, so that no later field lies within an older `size`, and CTCK_INIT zeroes them. */
 #if UINTPTR_MAX == UINT32_MAX && !defined(__i386__)
 #define CTCK_PADDING(name) uint32_t name;
 #else
@@ -867,15 +867,17 @@ typedef struct ctck_decoder_options {
     /* If not null, a spelling's first labels that are no word may be read as this one, which earns
      * `fragment_bonus` in place of `word_bonus`. */
     const char *fragment_word;
-    const double *fragment_bonus; /* Null stands for 0. */
+    const double *fragment_bonus; /* Null stands for 0. A derived decoder cannot change it. */
 
     /* Below 0, a model over words ranks a begun word as pyctcdecode does: by nothing while a known
      * word or a hotword starts that way, and otherwise by this many nats, times a sixth of its
      * length past six characters. No final score has it. Null stands for 0, with which the
      * likeliest word that starts that way ranks it, as one always does with a lexicon. */
     const double *partial_word_penalty;
+    CTCK_PADDING(partial_word_padding)
 
-    int64_t confidence; /* A ctck_confidence. Default: the labels', as when literal. */
+    /* A ctck_confidence. Default: CTCK_CONFIDENCE_LABELS, which is a literal decoder's only one. */
+    int64_t confidence;
 } ctck_decoder_options;
 
 /* The vocabulary and the model must outlive the decoder. It refers to nothing else afterwards. */
