@@ -61,7 +61,7 @@ test-c: $(VENV)/ready
 	$(call c_tests,c)
 
 # The Python tests whose results depend on the instruction set.
-KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py align.py align_pruning.py classify.py)
+KERNEL_TESTS := $(addprefix tests/python/test_,loss_*.py search.py prefix.py align.py align_pruning.py classify.py)
 
 test-python: build
 	$(call pytest_on_all_cores,$(VENV))
@@ -183,7 +183,9 @@ include $(wildcard make/*.mk)
 
 # In turn, as each needs the machine to itself.
 bench:
-	for name in loss release options plans search align compat_torchaudio lines cues find classify frameworks text vocabularies binaries words streams compat_pyctcdecode growth; do \
+	for name in loss release options frameworks plans search prefix text replace vocabularies ngram \
+	    binaries words streams find align gaps lines cues recordings compat_pyctcdecode \
+	    compat_torchaudio classify growth; do \
 	    $(MAKE) -s bench-$$name || exit; done
 
 bench-align: $(ALIGNER)/installed

@@ -470,6 +470,60 @@ CTCK_API ctck_status ctck_beam_stream_best(ctck_beam_stream *stream,
 CTCK_API ctck_status ctck_beam_stream_finish(ctck_beam_stream *stream,
                                              const ctck_hypotheses *hypotheses);
 
+/* ---- Scoring prefixes ------------------------------------------------------------------------
+ *
+ * For a search that adds a label at a time, such as an attention decoder's. Scorers and states
+ * never change, so threads may share them. They keep the context's allocator with its `user`, and
+ * may be destroyed in any order. Each `destroy` allows null. Results are natural logs.
+ */
+
+/* A copy of one item's scores, at 8 bytes each. */
+typedef struct ctck_prefix_scorer ctck_prefix_scorer;
+
+/* A set of n prefixes, at 32 bytes a frame each; n < 2^31. Any scorer but its own refuses it. */
+typedef struct ctck_prefix_state ctck_prefix_state;
+
+typedef struct ctck_prefix_options {
+    size_t size;
+    int64_t blank; /* The blank's class. Negative counts from the end. */
+    int64_t kind;  /* A ctck_kind. */
+} ctck_prefix_options;
+
+/* `scores` is [T, C], of any floating type. A bad number gives CTCK_ERROR_BAD_NUMBER, and no
+ * scorer.
+ */
+CTCK_API ctck_status ctck_prefix_scorer_create(const ctck_context *context,
+                                               const ctck_prefix_options *options,
+                                               const ctck_array *scores,
+                                               ctck_prefix_scorer **scorer);
+CTCK_API void ctck_prefix_scorer_destroy(ctck_prefix_scorer *scorer);
+
+/* Makes the set that holds only the empty prefix. */
+CTCK_API ctck_status ctck_prefix_root(const ctck_context *context, const ctck_prefix_scorer *scorer,
+                                      ctck_prefix_state **state);
+
+/* Makes the set in which prefix i is prefix parents[i] of `state`, and then labels[i]. Both are
+ * [m], of any integer type. No label is the blank. */
+CTCK_API ctck_status ctck_prefix_extend(const ctck_context *context,
+                                        const ctck_prefix_scorer *scorer,
+                                        const ctck_prefix_state *state, const ctck_array *parents,
+                                        const ctck_array *labels, ctck_prefix_state **next);
+CTCK_API void ctck_prefix_state_destroy(ctck_prefix_state *state);
+
+/* The summed probability of all labellings that begin with a prefix and then a candidate.
+ *
+ *   candidates  [n, K], any integer type. Null: each of the C classes.
+ *   scores      [n, K], or [n, C]; float64. The blank gets -inf.
+ */
+CTCK_API ctck_status ctck_prefix_score(const ctck_context *context,
+                                       const ctck_prefix_scorer *scorer,
+                                       const ctck_prefix_state *state, const ctck_array *candidates,
+                                       const ctck_array *scores);
+
+/* The probability of each prefix as a whole labelling: minus its loss. `scores` is [n], float64. */
+CTCK_API ctck_status ctck_prefix_final(const ctck_prefix_scorer *scorer,
+                                       const ctck_prefix_state *state, const ctck_array *scores);
+
 /* ---- Aligning -------------------------------------------------------------------------------- */
 
 /* A label for unknown content. It takes one frame or more, each scored as that frame's best class,

@@ -30,8 +30,8 @@ $(FRAMEWORKS)/installed $(OLD_JAX)/installed: %/installed: %/ready build/wheel
 	$*/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl
 	touch $@
 
-check-frameworks: $(FRAMEWORKS)/installed
-	$(call pytest_on_all_cores,$(FRAMEWORKS)) tests/frameworks \
+check-frameworks: $(FRAMEWORKS)/installed $(ESPNET)/ready
+	PYTHONPATH=$(ESPNET) $(call pytest_on_all_cores,$(FRAMEWORKS)) tests/frameworks \
 	    --ignore tests/frameworks/test_wav2vec2.py
 
 check-old-jax: $(OLD_JAX)/installed

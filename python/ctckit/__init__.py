@@ -18,6 +18,7 @@ from ._ops.classify import (
 )
 from ._ops.loss import LossResult, ctc_loss
 from ._ops.plan import LossPlan, plan_ctc_loss
+from ._ops.prefix import PrefixScorer, PrefixState
 from ._ops.search import BeamStream, Hypothesis, beam_search, greedy
 from ._ops.status import Status
 from ._text.align_text import align_text
@@ -46,6 +47,8 @@ __all__ = [
     "LossResult",
     "Match",
     "NgramModel",
+    "PrefixScorer",
+    "PrefixState",
     "Status",
     "Transcript",
     "TuneResult",

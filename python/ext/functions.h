@@ -3,9 +3,9 @@
 
 #include "bridge.h"
 
-extern PyMethodDef loss_functions[], search_functions[], align_functions[], classify_functions[],
-    ngram_functions[], vocabulary_functions[], decoder_functions[], find_functions[],
-    decoding_functions[], xla_functions[];
+extern PyMethodDef loss_functions[], search_functions[], prefix_functions[], align_functions[],
+    classify_functions[], ngram_functions[], vocabulary_functions[], decoder_functions[],
+    find_functions[], decoding_functions[], xla_functions[];
 
 /* Of ctck_loss_options, which XLA's attributes fill too. */
 extern const struct_field loss_fields[];

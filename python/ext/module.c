@@ -27,17 +27,10 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && PyModule_AddStringConstant(module, "VERSION", CTCK_VERSION) < 0)
         Py_CLEAR(module);
-    PyMethodDef *tables[] = {loss_functions,
-                             search_functions,
-                             align_functions,
-                             classify_functions,
-                             ngram_functions,
-                             vocabulary_functions,
-                             decoder_functions,
-                             find_functions,
-                             decoding_functions,
-                             xla_functions,
-                             NULL};
+    PyMethodDef *tables[] = {loss_functions,       search_functions,   prefix_functions,
+                             align_functions,      classify_functions, ngram_functions,
+                             vocabulary_functions, decoder_functions,  find_functions,
+                             decoding_functions,   xla_functions,      NULL};
     for (size_t i = 0; module && tables[i]; i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             Py_CLEAR(module);

@@ -1,4 +1,5 @@
 #include "kernels/kernels.h"
+#include "kernels/prefix.h"
 
 /* In the order of ctck_kernels. */
 #define EACH_TABLE(X, isa, bits)                                                                   \
@@ -19,4 +20,13 @@ EACH_ISA(DECLARE_ISA, ) /* NOLINT(readability-redundant-declaration) */
 const ctck_kernels *ctck_kernels_for(ctck_isa isa, int64_t real_bytes) {
     static const ctck_kernels tables[ISA_COUNT][2] = {EACH_ISA(ROW, )};
     return &tables[isa][real_bytes == 8];
+}
+
+#define DECLARE_PREFIX(isa, unused) DECLARE(prefix, isa##64)
+#define ADDRESS_OF_PREFIX(isa, unused) ADDRESS(prefix, isa##64)
+EACH_ISA(DECLARE_PREFIX, )
+
+const ctck_prefix_kernels *ctck_prefix_kernels_for(ctck_isa isa) {
+    static const ctck_prefix_kernels *const tables[ISA_COUNT] = {EACH_ISA(ADDRESS_OF_PREFIX, )};
+    return tables[isa];
 }

@@ -136,6 +136,33 @@ static ctck_status stream(const ctck_context *context, uint64_t *digest) {
     return CONCLUDE(status);
 }
 
+static ctck_status prefixes(const ctck_context *context, uint64_t *digest) {
+    struct {
+        double longer[LABELS * CLASSES], whole[LABELS];
+        int32_t parents[LABELS];
+    } *out = calloc(1, sizeof *out);
+    ctck_array frames = ctck_array_2d(logits, CTCK_FLOAT32, FRAMES, CLASSES),
+               parents = ctck_array_1d(out->parents, CTCK_INT32, LABELS),
+               first = ctck_array_1d(labels, CTCK_INT32, LABELS),
+               longer = ctck_array_2d(out->longer, CTCK_FLOAT64, LABELS, CLASSES),
+               whole = ctck_array_1d(out->whole, CTCK_FLOAT64, LABELS);
+    ctck_prefix_scorer *scorer = NULL;
+    ctck_prefix_state *root = NULL, *state = NULL;
+    ctck_status status = ctck_prefix_scorer_create(context, NULL, &frames, &scorer);
+    if (status == CTCK_OK)
+        status = ctck_prefix_root(context, scorer, &root);
+    if (status == CTCK_OK)
+        status = ctck_prefix_extend(context, scorer, root, &parents, &first, &state);
+    ctck_prefix_state_destroy(root);
+    if (status == CTCK_OK)
+        status = ctck_prefix_score(context, scorer, state, NULL, &longer);
+    if (status == CTCK_OK)
+        status = ctck_prefix_final(scorer, state, &whole);
+    ctck_prefix_scorer_destroy(scorer);
+    ctck_prefix_state_destroy(state);
+    return CONCLUDE(status);
+}
+
 static ctck_status align(const ctck_context *context, uint64_t *digest) {
     found *out = calloc(1, sizeof *out);
     ctck_array totals = ctck_array_1d(out->scores, CTCK_FLOAT64, ITEMS),
@@ -328,6 +355,7 @@ const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(greedy, true),
                                           OPERATION(beam_search, true),
                                           OPERATION(stream, true),
+                                          OPERATION(prefixes, true),
                                           OPERATION(align, true),
                                           OPERATION(class_losses, true),
                                           OPERATION(selections, true),

@@ -54,9 +54,9 @@ int64_t labels_in(const batch *b, int64_t item) {
 }
 
 void fuzz_case(void) {
-    static void (*const cases[])(void) = {fuzz_loss,  fuzz_loss,       fuzz_plan,     fuzz_hessian,
-                                          fuzz_align, fuzz_search,     fuzz_stream,   fuzz_text,
-                                          fuzz_text,  fuzz_class_loss, fuzz_selection};
+    static void (*const cases[])(void) = {fuzz_loss,  fuzz_loss,   fuzz_plan,       fuzz_hessian,
+                                          fuzz_align, fuzz_search, fuzz_stream,     fuzz_prefix,
+                                          fuzz_text,  fuzz_text,   fuzz_class_loss, fuzz_selection};
     begin_call();
     cases[draw(sizeof cases / sizeof *cases)]();
     REQUIRE(!live_blocks());

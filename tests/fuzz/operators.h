@@ -22,6 +22,7 @@ void fuzz_plan(void);
 void fuzz_align(void);
 void fuzz_search(void);
 void fuzz_stream(void);
+void fuzz_prefix(void);
 void fuzz_class_loss(void);
 void fuzz_selection(void);
 void fuzz_text(void);

@@ -13,6 +13,10 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import ctckit
+import ctckit.compat.ctcdecode
+import ctckit.compat.espnet
+import ctckit.compat.pyctcdecode
+import ctckit.compat.torchaudio
 import ctckit.jax
 import ctckit.torch
 import torch
@@ -110,7 +114,9 @@ def of_structs():
 
 def main():
     now = {*of_header(), *of_structs(), *of_command(parser()), *of_torch_operators()}
-    for module in (ctckit, ctckit.jax, ctckit.torch):
+    compat = ctckit.compat
+    drop_ins = compat.ctcdecode, compat.espnet, compat.pyctcdecode, compat.torchaudio
+    for module in (ctckit, ctckit.audio, ctckit.jax, ctckit.torch, *drop_ins):
         now.update(of_module(module))
     recorded = set(RECORD.read_text("utf-8").splitlines())
     kept = now | {f"{line} (required)" for line in now}  # An option may become optional.
