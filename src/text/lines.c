@@ -91,7 +91,8 @@ static ctck_status judge(ctck_timed_text *t, ctck_line *line, ctck_range frames)
     return CTCK_OK;
 }
 
-/* A line does not match if one of its words is unspoken, or if it has a gap inside. */
+/* A line does not match if it has a gap inside, or a word of confidence 0: one that is unspoken, or
+ * a wildcard in whose place the model hears nothing. */
 static void reject_broken_lines(const ctck_transcript_draft *draft) {
     const ctck_transcript *all = draft->transcript;
     for (int64_t i = 0, gap = 0; i < all->line_count; i++) {
@@ -100,7 +101,7 @@ static void reject_broken_lines(const ctck_transcript_draft *draft) {
             gap++;
         bool broken = gap < all->gap_count && all->gaps[gap].span.start < line->span.end;
         for (int64_t word = line->first_word; word < line->end_word; word++)
-            broken |= !all->word_spoken[word];
+            broken |= all->word_confidences[word] == 0;
         if (broken)
             line->confidence = 0;
     }

@@ -79,3 +79,7 @@ def test_pickles():
     stored = Path(__file__).parents[1] / "release" / "8834167" / "objects.pickle"
     old = pickle.loads(stored.read_bytes())["Transcript"]
     assert (old.lines, old.gaps, old.gaps_allowed, old.words[0].spoken) == ([], [], False, True)
+
+
+def test_a_wildcard_that_is_not_heard_spoils_its_line():
+    assert [line.confidence for line in lines("A|___|B|C|D|E", "a 12 b\nc 12 e")] == [0, 1]
