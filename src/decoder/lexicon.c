@@ -190,7 +190,7 @@ static ctck_status add_other_spellings(builder *b) {
 
 /* Each is taken as a line without tokens, unless the file spells it, as in phones. */
 static ctck_status add_extra_words(builder *b) {
-    while (take_extra_word(b->extra, &b->file.word)) {
+    while (take_extra_word(b->speller->vocabulary, b->extra, &b->file.word)) {
         TRY(ctck_poll(b->context));
         int32_t node = 0, *value;
         TRY(find_respelled(b, &value));

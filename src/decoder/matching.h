@@ -17,9 +17,10 @@ typedef struct {
 } ctck_extra_words;
 
 /* `word` is without its outer punctuation, and so may be empty. */
-static inline bool take_extra_word(ctck_extra_words *list, ctck_text *word) {
+static inline bool take_extra_word(const ctck_vocabulary *vocabulary, ctck_extra_words *list,
+                                   ctck_text *word) {
     ctck_text listed = ctck_take_listed_word(&list->rest);
-    *word = ctck_without_outer_punctuation(listed);
+    *word = core_of(vocabulary, listed);
     list->taken += !is_empty(listed);
     return !is_empty(listed);
 }

@@ -154,7 +154,7 @@ static ctck_status add_extra_spelling(builder *b, ctck_text text, int spelling, 
 }
 
 static ctck_status add_extra_words(builder *b, ctck_extra_words *list) {
-    for (ctck_text text; take_extra_word(list, &text);) {
+    for (ctck_text text; take_extra_word(b->speller->vocabulary, list, &text);) {
         TRY(ctck_poll(b->speller->context));
         bool spelled = false;
         for (int spelling = 0; spelling < SPELLINGS; spelling++)

@@ -25,6 +25,22 @@ static ctck_symbol symbol_of_character(const ctck_vocabulary *v, uint32_t code) 
                                                : ctck_symbol_of(code, v->boundaries == BY_TOKEN);
 }
 
+/* A name such as [laughter] is a word of models and lexicons with its brackets. */
+static void keep_brackets(ctck_vocabulary *v) {
+    ctck_symbol *first = v->symbols.items + v->tokens.items[v->tokens.count - 1].symbols;
+    ctck_symbol *last = v->symbols.items + v->symbols.count - 1;
+    first += first < last && *first & SPACE;
+    if (last - first < 2 || (*first & CODE) != '[' || (*last & CODE) != ']' ||
+        (first[1] | last[-1]) & PUNCTUATION)
+        return;
+    for (const ctck_symbol *at = first; at <= last; at++)
+        if (*at & (BYTE | SPACE | ALONE))
+            return;
+    *first &= ~(ctck_symbol)(PUNCTUATION | TRAILING);
+    *last &= ~(ctck_symbol)(PUNCTUATION | TRAILING);
+    v->has_bracketed_words = true;
+}
+
 /* A byte-level token may start or end inside a character, and has those bytes as symbols. */
 static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
     if (v->boundaries == BY_WORDPIECE) {
@@ -35,6 +51,7 @@ static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
             TRY_APPEND(&v->context, v->symbols, SPACE | IMPLIED | ' ');
     }
     bool marks_spaces = v->boundaries == BY_SENTENCEPIECE && !v->byte_level, whole = true;
+    bool bracketed = !is_empty(text) && text.end[-1] == ']';
     for (ctck_symbol inner = 0; !is_empty(text); inner = INNER) {
         uint8_t byte = (uint8_t)*text.begin;
         uint32_t code = ctck_take_character(&text);
@@ -43,6 +60,8 @@ static ctck_status add_characters(ctck_vocabulary *v, ctck_text text) {
         TRY_APPEND(&v->context, v->symbols,
                    whole ? symbol_of_character(v, code) | inner : symbol_of_byte(v, byte));
     }
+    if (bracketed)
+        keep_brackets(v);
     if (v->boundaries == BY_TOKEN && whole)
         TRY_APPEND(&v->context, v->symbols, JOINT);
     return CTCK_OK;

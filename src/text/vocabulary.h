@@ -24,7 +24,8 @@ struct ctck_vocabulary {
     ctck_trie spellings; /* From characters, with a space for a boundary, to the class. */
     ctck_alphabet alphabet;
     bool has_other_forms; /* The tokens can write some text in two Unicode forms or spellings. */
-    bool verbatim;        /* No symbol is PUNCTUATION or ALONE. */
+    bool has_bracketed_words; /* Tokens like [laughter], whose brackets are no PUNCTUATION. */
+    bool verbatim;            /* No symbol is PUNCTUATION or ALONE. */
 };
 
 typedef struct {
@@ -47,9 +48,16 @@ static inline bool has_pieces(const ctck_vocabulary *vocabulary) {
     return vocabulary->boundaries == BY_SENTENCEPIECE || vocabulary->boundaries == BY_WORDPIECE;
 }
 
+static inline bool is_bracketed(ctck_text core, ctck_text word) {
+    return !is_empty(core) && word.begin < core.begin && core.begin[-1] == '[' &&
+           core.end < word.end && *core.end == ']';
+}
+
 /* The part of a word that a model, a lexicon and the hotwords see. */
 static inline ctck_text core_of(const ctck_vocabulary *vocabulary, ctck_text word) {
-    return vocabulary->verbatim ? word : ctck_without_outer_punctuation(word);
+    ctck_text core = vocabulary->verbatim ? word : ctck_without_outer_punctuation(word);
+    bool widens = vocabulary->has_bracketed_words && is_bracketed(core, word);
+    return (ctck_text){core.begin - widens, core.end + widens};
 }
 
 static inline uint32_t ctck_in_case_of(const ctck_vocabulary *vocabulary, uint32_t code) {

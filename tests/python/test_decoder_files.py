@@ -247,3 +247,24 @@ def test_a_turkish_list_is_read_as_one_text(tmp_path):
     lm = write_arpa(tmp_path / "lm", dict.fromkeys(words, -1))
     for options in ({"lm": lm}, {"lexicon": words}, {"hotwords": words}):
         assert Decoder(vocabulary, **options).decode(scores).text == "kıl"
+
+
+@pytest.mark.parametrize(
+    "said", [["a", "|", "[laughter]"], ["▁a", "▁[laughter]"], ["a", "[laughter]"]], ids="".join
+)
+@pytest.mark.parametrize("word", ["[laughter]", "[LAUGHTER]"])
+def test_a_bracketed_token_is_a_word_with_its_brackets(tmp_path, said, word):
+    vocabulary = Vocabulary(["<pad>", *dict.fromkeys([*said, *"laughter"])])
+    scores, text = spoken(vocabulary, said), vocabulary.decode(range(1, len(said) + 1))
+    lm = tmp_path / "lm.arpa"
+    write_arpa(lm, {"a": -1, word: -2, "laughter": -4})
+    for lexicon in None, ["a", word]:
+        found = Decoder(vocabulary, lm=lm, lexicon=lexicon).decode(scores)
+        assert (found.text, found.lm_score) == (text, pytest.approx(-4 * LN10))
+    for phrase, bonus in (word, 3), ("laughter", 0):
+        found = Decoder(vocabulary, hotwords={phrase: 3}).decode(scores)
+        assert found.score - found.acoustic_score == pytest.approx(bonus)
+        assert len(ctckit.find(scores, [phrase], vocabulary)) == bool(bonus)
+    write_arpa(lm, {"a": -1})
+    extra = Decoder(vocabulary, lm=lm, extra_words=[word])
+    assert extra.decode(scores).score == extra.replace(unknown_penalty=0).decode(scores).score
