@@ -94,6 +94,11 @@ static ctck_status end_part(writing *w, ctck_text word, bool starts_word, int64_
 static ctck_status spell_in_parts(writing *w, ctck_text word, bool starts_word) {
     int64_t first = w->speller->labels.count;
     bool after_letter = false;
+    /* A token like [laughter] keeps its brackets, though there are no tokens for them. */
+    ctck_text core = core_of(w->speller->vocabulary, word);
+    int32_t bracketed = -1;
+    if (!is_empty(core) && *core.begin == '[')
+        TRY(first_label_of(w->speller, core, &bracketed));
     w->kept.count = 0;
     for (ctck_text rest = word; !is_empty(rest);) {
         ctck_text character = rest;
@@ -108,7 +113,8 @@ static ctck_status spell_in_parts(writing *w, ctck_text word, bool starts_word) 
         int32_t label = -1;
         if (!after_letter && !is_closing_quote(w, code, rest))
             TRY(first_label_of(w->speller, character, &label));
-        if (after_letter || label >= 0)
+        bool in_token = bracketed >= 0 && core.begin < rest.begin && rest.begin <= core.end;
+        if (after_letter || label >= 0 || in_token)
             TRY(keep(w, character));
         else if (ctck_is_dash(code) || code == '/')
             TRY(end_part(w, word, starts_word, first));

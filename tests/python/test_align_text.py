@@ -343,3 +343,11 @@ def test_a_straight_quote_takes_frames_only_if_the_model_emits_it(path, text, sp
 def test_a_text_far_too_long_is_refused_before_it_is_spelled(text):
     with pytest.raises(ValueError, match=r"several times the 500 frames.*gaps"):
         align_text(peaks("_" * 500), text, ENGLISH)
+
+
+@pytest.mark.parametrize("word", ["[laughter]", "[laughter],", "([Laughter])"])
+def test_a_bracketed_token_is_spelled_beside_punctuation(word):
+    tokens = ["<pad>", "|", "[laughter]", *"laughter"]
+    scores = 12 * np.eye(len(tokens))[[4, 1, 2, 1, 4, 5]]
+    found = ctckit.align_text(scores, f"a {word} [au],", ctckit.Vocabulary(tokens))
+    assert found.labels.tolist() == [4, 1, 2, 1, 4, 5]
