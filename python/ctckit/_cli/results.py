@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from .._text.formats.tables import one_line_json
 from .manifest import Entry
 from .outcome import Outcome
 
@@ -30,7 +31,6 @@ _MODEL_FILES = (
     "language_model/*",
 )
 _DIGESTED_BYTES = 2**22
-_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def _content(path: Path) -> object:
@@ -53,13 +53,9 @@ def digest(name: str, manifest: str, options: dict[str, Any]) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).translate(_LINE_ENDS)
-
-
 def _start(entry: Entry, command: str) -> str:
     own = {key: value for key, value in entry.fields.items() if key not in _OUR_KEYS}
-    return _json(own | {"ctckit": {"version": VERSION, "command": command}})[:-1] + ", "
+    return one_line_json(own | {"ctckit": {"version": VERSION, "command": command}})[:-1] + ", "
 
 
 def encoded(text: str) -> bytes:
@@ -69,13 +65,13 @@ def encoded(text: str) -> bytes:
 
 def line_of(entry: Entry, command: str, outcome: Outcome) -> str:
     if outcome.error:
-        return f'{_start(entry, command)}"error": {_json(outcome.error)}}}\n'
+        return f'{_start(entry, command)}"error": {one_line_json(outcome.error)}}}\n'
     best, *others = (result.rstrip("\n") for result in outcome.results)
     parts = [f'"result": {best}']
     if others:
         parts.append(f'"alternatives": [{", ".join(others)}]')
     if outcome.warnings:
-        parts.append(f'"warnings": {_json(outcome.warnings)}')
+        parts.append(f'"warnings": {one_line_json(outcome.warnings)}')
     return f"{_start(entry, command)}{', '.join(parts)}}}\n"
 
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,11 @@ from ..transcript import Gap, Line, Transcript, Word
 from .pieces import Piece, whole_words
 
 _UNICODE_LINE_ENDS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+
+
+def one_line_json(value: object) -> str:
+    """Return JSON in which no reader finds the end of a line."""
+    return json.dumps(value, ensure_ascii=False).translate(_UNICODE_LINE_ENDS)
 
 
 def _decimal(seconds: float) -> str:
@@ -40,10 +45,6 @@ def _timed(item: Word | Line | Gap | Match, frame_seconds: float) -> dict[str, o
     }
 
 
-def _dumped(fields: Mapping[str, object]) -> str:
-    return json.dumps(fields, ensure_ascii=False).translate(_UNICODE_LINE_ENDS)
-
-
 def match_rows(matches: Iterable[Match], frame_seconds: float, name: str) -> Iterator[str]:
     for it in matches:
         times = _decimal(it.start * frame_seconds), _decimal(it.end * frame_seconds)
@@ -53,7 +54,7 @@ def match_rows(matches: Iterable[Match], frame_seconds: float, name: str) -> Ite
 
 def match_json(matches: Iterable[Match], frame_seconds: float, name: str) -> Iterator[str]:
     found = [_timed(it, frame_seconds) for it in matches]
-    yield _dumped({"version": 1, "name": name, "matches": found})
+    yield one_line_json({"version": 1, "name": name, "matches": found})
 
 
 def json_line(transcript: Transcript, frame_seconds: float, name: str, with_lines: bool) -> str:
@@ -75,7 +76,7 @@ def json_line(transcript: Transcript, frame_seconds: float, name: str, with_line
     if with_lines:
         fields["lines"] = list(map(timed, transcript.lines))
         fields["gaps"] = list(map(timed, transcript.gaps))
-    return _dumped(fields)
+    return one_line_json(fields)
 
 
 def _intervals(items: Iterable[Piece | Line], frames: int) -> Iterator[tuple[str, int, int]]:
