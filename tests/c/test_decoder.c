@@ -187,13 +187,13 @@ typedef struct {
     double scores[WIDTH];
 } result;
 
-static void search(const ctck_scorer *scorer, const ctck_array *scores, result *r) {
+static void search(ctck_search_options options, const ctck_scorer *scorer, const ctck_array *scores,
+                   result *r) {
     memset(r, 0, sizeof *r);
     ctck_array labels = ctck_array_3d(r->labels, CTCK_INT32, 1, WIDTH, FRAMES),
                lengths = ctck_array_2d(r->lengths, CTCK_INT32, 1, WIDTH),
                totals = ctck_array_2d(r->scores, CTCK_FLOAT64, 1, WIDTH);
-    ctck_search_options options = {sizeof options, .beam_width = WIDTH, .beam_threshold = 6,
-                                   .scorer = scorer};
+    options.scorer = scorer;
     CHECK_OK(ctck_beam_search(
         NULL, &options, scores, NULL,
         &(ctck_hypotheses){sizeof(ctck_hypotheses), &labels, &lengths, .scores = &totals}));
@@ -208,8 +208,18 @@ static void bounds_change_no_result(const setting *s, const ctck_decoder *decode
     unbounded.bound = unbounded.bound_apart = NULL;
     unbounded.is_apart = NULL;
     result with, without;
-    search(ctck_decoder_scorer(decoder), &scores, &with);
-    search(&unbounded, &scores, &without);
+    const int64_t silence = 1;
+    ctck_search_options options = {sizeof options, .beam_width = WIDTH, .beam_threshold = 6};
+    options.min_log_prob = RANDOM_OF(0, 0, -5);
+    options.blank_penalty = RANDOM_OF(0, 0, -2, 3);
+    options.best_path = !random_below(3);
+    if (!random_below(3)) {
+        options.silence = &silence;
+        options.silence_score = RANDOM_OF(-1, 4);
+        options.merge_silences = (int32_t)random_below(2);
+    }
+    search(options, ctck_decoder_scorer(decoder), &scores, &with);
+    search(options, &unbounded, &scores, &without);
     CHECK(!memcmp(with.labels, without.labels, sizeof with.labels), "other labels");
     for (int path = 0; path < WIDTH; path++)
         CHECK(with.scores[path] == without.scores[path], "path %d", path);
