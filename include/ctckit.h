@@ -510,7 +510,7 @@ CTCK_API ctck_status ctck_prefix_extend(const ctck_context *context,
                                         const ctck_array *labels, ctck_prefix_state **next);
 CTCK_API void ctck_prefix_state_destroy(ctck_prefix_state *state);
 
-/* The summed probability of all labellings that begin with a prefix and then a candidate.
+/* ln of the summed probability of all labellings that begin with a prefix and then a candidate.
  *
  *   candidates  [n, K], any integer type. Null: each of the C classes.
  *   scores      [n, K], or [n, C]; float64. The blank gets -inf.
@@ -520,7 +520,7 @@ CTCK_API ctck_status ctck_prefix_score(const ctck_context *context,
                                        const ctck_prefix_state *state, const ctck_array *candidates,
                                        const ctck_array *scores);
 
-/* The probability of each prefix as a whole labelling: minus its loss. `scores` is [n], float64. */
+/* ln of each prefix's probability as a whole labelling, or -loss. `scores` is [n], float64. */
 CTCK_API ctck_status ctck_prefix_final(const ctck_prefix_scorer *scorer,
                                        const ctck_prefix_state *state, const ctck_array *scores);
 

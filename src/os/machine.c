@@ -56,11 +56,7 @@ int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
                              worth < MAX_THREADS ? (int64_t)worth : MAX_THREADS);
 }
 
-size_t ctck_machine_memory(void) {
-    RUN_ONCE(read_limits);
-    return memory_limit;
-}
-
 size_t ctck_share_of_memory(double proportion) {
-    return (size_t)(proportion * (double)ctck_machine_memory());
+    RUN_ONCE(read_limits);
+    return (size_t)(proportion * (double)memory_limit);
 }

@@ -12,9 +12,8 @@ int64_t ctck_context_threads(const ctck_context *context);
 /* As many of those as are worth waking for this much work, and at least 1. */
 int64_t ctck_workers_worth(const ctck_context *context, double seconds);
 
-/* The machine's memory, or the container's limit if that is less. Read once. */
-size_t ctck_machine_memory(void);
-
 /* The limit on workspace where the caller sets none. */
 #define DEFAULT_MEMORY_PROPORTION 0.6
+
+/* Of the machine's memory, or of the container's limit if that is less. It is read once. */
 size_t ctck_share_of_memory(double proportion);

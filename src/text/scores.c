@@ -16,8 +16,6 @@ ctck_status ctck_batch_of_one(const ctck_vocabulary *vocabulary, const ctck_arra
                               ctck_array *batch) {
     TRY(ctck_check_array(scores, "scores", 2, FLOATING_TYPES));
     TRY(ctck_check_classes(vocabulary, scores->shape[1]));
-    *batch = (ctck_array){scores->data, scores->type, .rank = 3,
-                          .shape = {1, scores->shape[0], scores->shape[1]},
-                          .strides = {0, scores->strides[0], scores->strides[1]}};
+    *batch = as_batch(scores);
     return ctck_check_scores(&(ctck_batch){0}, batch, NULL, vocabulary->blank, CTCK_LOGITS);
 }

@@ -115,9 +115,7 @@ ctck_status ctck_prefix_scorer_create(const ctck_context *context,
     TRY(ctck_read_struct(&settings, sizeof settings, options, "options"));
     TRY(ctck_check_kind(settings.kind));
     TRY(ctck_check_array(scores, "scores", 2, FLOATING_TYPES));
-    ctck_array item = {scores->data, scores->type, .rank = 3,
-                       .shape = {1, scores->shape[0], scores->shape[1]},
-                       .strides = {0, scores->strides[0], scores->strides[1]}};
+    ctck_array item = as_batch(scores);
     TRY(ctck_check_scores(&batch, &item, NULL, settings.blank, (int)settings.kind));
     return create(&ours, isa, &batch, scorer);
 }

@@ -83,9 +83,7 @@ ctck_status ctck_beam_stream_push(const ctck_context *context, ctck_beam_stream 
     if (frames->shape[1] != beam->settings.classes)
         return FAIL(CTCK_ERROR_VALUE, "frames has %" PRId64 " classes, and the stream %" PRId64,
                     frames->shape[1], beam->settings.classes);
-    ctck_array scores = {frames->data, frames->type, .rank = 3,
-                         .shape = {1, frames->shape[0], frames->shape[1]},
-                         .strides = {0, frames->strides[0], frames->strides[1]}};
+    ctck_array scores = as_batch(frames);
     ctck_batch batch;
     TRY(ctck_check_scores(&batch, &scores, NULL, 0, beam->settings.kind));
     TRY(ctck_check_count(beam->frames + batch.max_frames, "the number of frames in the utterance",

@@ -48,3 +48,10 @@ static inline int64_t label_offset(const ctck_batch *batch, int64_t item, int64_
     return batch->targets->rank == 1 ? (before + position) * strides[0]
                                      : item * strides[0] + position * strides[1];
 }
+
+/* [T, C] on the CPU, as [1, T, C]. */
+static inline ctck_array as_batch(const ctck_array *item) {
+    return (ctck_array){item->data, item->type, .rank = 3,
+                        .shape = {1, item->shape[0], item->shape[1]},
+                        .strides = {0, item->strides[0], item->strides[1]}};
+}
