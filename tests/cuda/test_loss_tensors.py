@@ -97,6 +97,29 @@ def test_many_flat_targets():
     assert same_bits(result, ctckit.ctc_loss(scores, targets, None, lengths))
 
 
+@pytest.mark.parametrize("place", [cuda, np.asarray], ids=["device", "host"])
+def test_flat_targets_are_sized_by_their_lengths_outside_a_graph(batch, monkeypatch, place):
+    scores, targets, expected = batch
+    flat = targets[np.arange(9) < np.array(LABELS)[:, None]]
+    plan = ctckit.plan_ctc_loss(3, 30, 9, 12, device="cuda")
+
+    def call(lengths=LABELS, **options):
+        return to_numpy(
+            ctckit.ctc_loss(cuda(scores), place(flat), FRAMES, cuda(lengths), **options)
+        )
+
+    assert same_bits(call(plan=plan), expected)
+    assert call([9, 0, 3]).status.tolist() == [Status.BAD_ARGUMENT] * 3
+    assert call([9, -1, 4]).status.tolist() == [Status.OK, Status.BAD_ARGUMENT, Status.OK]
+    with monkeypatch.context() as patch:
+        patch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
+        assert same_bits(call(), expected)
+        with pytest.raises(ValueError, match="at most 9 labels, and the call has 13"):
+            call(plan=plan)
+    flat[-1] = 12
+    assert call(plan=plan).status.tolist() == [Status.OK, Status.OK, Status.BAD_ARGUMENT]
+
+
 @pytest.mark.skipif(ON_HOST, reason="it needs 9 GiB on a GPU")
 def test_offsets_past_2_to_the_32_elements():
     scores, targets = random_batch(2, 2, 3, 6, 2, np.float16)

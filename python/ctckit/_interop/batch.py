@@ -20,6 +20,7 @@ from .arrays import (
     on_host,
     with_packed_rows,
 )
+from .gpu import GpuArray, is_capturing
 from .labels import label_array, labels_beside
 
 MAX_LENGTH = 2**31 - 1
@@ -68,6 +69,26 @@ def target_arrays(
     lengths = length_array(target_lengths, "target_lengths", scores)
     labels = labels_beside(scores, targets, "targets")
     return describe(labels[None] if single and labels.ndim == 1 else labels), lengths
+
+
+def with_lengths_read(
+    targets: Described, lengths: Described | None
+) -> tuple[Described, Described | None]:
+    """Bring the lengths of flat targets from a GPU, as the loss would be sized for their sum.
+
+    Bad ones stay there, and the labels go there, so that the device still marks what is bad.
+    """
+    labels = targets[0]
+    if labels.ndim != 1 or not lengths or not isinstance(lengths[0], GpuArray) or is_capturing():
+        return targets, lengths
+    counts = on_host(lengths[0])
+    if ((counts < 0) | (counts > len(labels))).any() or counts.sum() != len(labels):
+        return targets, lengths
+    if not isinstance(labels, GpuArray):
+        moved = lengths[0].new_empty(labels.shape, labels.dtype)
+        moved.copy_from(labels.copy())
+        targets = describe(moved)
+    return targets, describe(counts)
 
 
 def _is_list_of_sequences(targets: Any) -> bool:

@@ -7,7 +7,13 @@ import numpy as np
 
 from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
 from .._interop.arrays import describe, empty_beside, for_user
-from .._interop.batch import batch_major, length_array, score_operand, target_arrays
+from .._interop.batch import (
+    batch_major,
+    length_array,
+    score_operand,
+    target_arrays,
+    with_lengths_read,
+)
 from .._interop.gradient import Gradient
 from .._interop.record import Record
 from .._interop.types import dtype_named, float_name
@@ -93,6 +99,7 @@ def ctc_loss(
     by_item = batch_major(values, time_major)
     items, single = len(by_item[0]), values.ndim == 2
     labels, label_counts = target_arrays(targets, target_lengths, items, single, values)
+    labels, label_counts = with_lengths_read(labels, label_counts)
     if plan is not None and not isinstance(plan, LossPlan):
         raise TypeError(f"plan is a {type(plan).__name__}, and must be a LossPlan")
     dtype = values.dtype if out_dtype is None else dtype_named(float_name(out_dtype, "out_dtype"))
