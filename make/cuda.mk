@@ -1,6 +1,6 @@
 # The CUDA back end. `make check` proves what it can without a GPU.
-.PHONY: build-nvcc check-nvcc check-cuda-host cuda-host check-cuda-python gpu test-gpu \
-    test-gpu-c test-gpu-python test-gpu-sanitizer bench-gpu
+.PHONY: build-nvcc check-nvcc check-cuda-host cuda-host check-cuda-python gpu gpu-smoke \
+    test-gpu test-gpu-c test-gpu-python test-gpu-sanitizer bench-gpu
 
 NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
     -Xptxas=-warn-spills,-warn-lmem-usage,-Werror
@@ -9,7 +9,7 @@ NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
 build-nvcc: $(VENV)/ready
 	CUDAFLAGS='$(NVCC_STRICT)' \
 	    $(call configure,nvcc,-DCTCKIT_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES='75-real;90')
-	$(BUILD) build/nvcc --target test_loader device_accuracy
+	$(BUILD) build/nvcc --target test_loader smoke
 
 check-nvcc: build-nvcc
 	CTCKIT_CUDA_LIBRARY=$(abspath build/nvcc/libctckit_cuda.so) \
@@ -30,36 +30,50 @@ check-cuda-python: cuda-host build/frameworks/installed
 	    $(call pytest_on_all_cores,build/frameworks) $(DEVICE_TESTS) \
 	    -m 'not cpu_only and not large'
 
-# The rest needs a GPU, nvcc, CMake 3.26 and a $(PYTHON) that has PyTorch, and installs nothing.
-# The tests also need JAX, pytest, Hypothesis and ml_dtypes there.
+# The rest needs a GPU, nvcc and CMake 3.26, and installs nothing. All but gpu-smoke also need a
+# $(PYTHON) that has PyTorch, and the tests JAX, pytest, Hypothesis and ml_dtypes there.
 GPU_OPTIONS ?= -DCTCKIT_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=native
-GPU_PYTHON := PYTHONPATH=$(abspath build/gpu/site) timeout 330 $(PYTHON)
-SANITIZER ?= compute-sanitizer --error-exitcode 1 --report-api-errors no --tool
+
+# All steps of one `make` share a deadline. There they get SIGINT, on which pytest prints its
+# failures, and 10 seconds to end. A build that was cut off goes on with the next `make`.
+GPU_SECONDS ?= 460
+export GPU_DEADLINE := $(or $(GPU_DEADLINE),$(shell expr $$(date +%s) + $(GPU_SECONDS)))
+IN_TIME = timeout -v -s INT -k 10 $$(left=$$(($(GPU_DEADLINE) - $$(date +%s))); \
+    echo $$((left > 0 ? left : 1)))
+
+GPU_LIBRARY := CTCKIT_CUDA_LIBRARY=$(abspath build/gpu/libctckit_cuda.so)
+GPU_PYTHON = CTCKIT_CUDA=require XLA_PYTHON_CLIENT_PREALLOCATE=false \
+    PYTHONPATH=$(abspath build/gpu/site) $(IN_TIME) $(PYTHON)
+CONFIGURE_GPU = $(IN_TIME) cmake -S . -B build/gpu -DCTCKIT_TESTS=ON $(GPU_OPTIONS)
+BUILD_GPU = MAKEFLAGS= $(IN_TIME) cmake --build build/gpu -j $$(nproc)
+
+gpu-smoke:
+	$(CONFIGURE_GPU) -DCTCKIT_PYTHON=OFF
+	$(BUILD_GPU) --target smoke
+	$(GPU_LIBRARY) $(IN_TIME) build/gpu/tests/cuda/smoke
 
 gpu:
-	cmake -S . -B build/gpu -DCTCKIT_TESTS=ON -DCTCKIT_PYTHON=ON $(GPU_OPTIONS) \
+	$(CONFIGURE_GPU) -DCTCKIT_PYTHON=ON \
 	    -DPython_EXECUTABLE="$$($(PYTHON) -c 'import sys; print(sys.executable)')"
-	cmake --build build/gpu -j $$(nproc)
+	$(BUILD_GPU)
 	cmake --install build/gpu --component python --prefix build/gpu/site
 	cp -r python/ctckit build/gpu/site
 
-# Each part has a time limit, and runs even if another fails.
+# Each part runs even if another fails.
 test-gpu: gpu
 	$(MAKE) -k -j 3 -O PYTHON=$(PYTHON) test-gpu-c test-gpu-python test-gpu-sanitizer
 
 test-gpu-c:
-	ctest --test-dir build/gpu --output-on-failure --no-tests=error -j 4 -L device
+	$(IN_TIME) ctest --test-dir build/gpu --output-on-failure --no-tests=error -j 4 -L device
 
 # Without a JAX for CUDA its tests skip, so that the others still run. The second command then fails.
 test-gpu-python:
-	XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) -m 'not cpu_only'
-	XLA_PYTHON_CLIENT_PREALLOCATE=false $(GPU_PYTHON) -c 'import jax; jax.devices("gpu")'
+	$(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) -m 'not cpu_only'
+	$(GPU_PYTHON) -c 'import jax; jax.devices("gpu")'
 
 test-gpu-sanitizer:
-	for tool in memcheck racecheck synccheck; do for test in $(wildcard tests/cuda/test_*.c); do \
-	    echo $$tool build/gpu/$${test%.c}; done; done \
-	    | CTCKIT_CUDA_LIBRARY=$(abspath build/gpu/libctckit_cuda.so) \
-	    xargs -L 1 -P 9 timeout 330 $(SANITIZER)
+	$(GPU_LIBRARY) $(IN_TIME) sh tests/cuda/sanitize.sh build/gpu/tests/cuda \
+	    $(basename $(notdir $(wildcard tests/cuda/test_*.c)))
 
 bench-gpu: gpu
-	$(GPU_PYTHON) bench/gpu.py
+	$(GPU_PYTHON) -u bench/gpu.py

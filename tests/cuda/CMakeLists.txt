@@ -44,6 +44,7 @@ add_conformance_test(emissions loss)
 add_conformance_test(classify classify)
 add_conformance_test(search search)
 
+add_device_test(smoke smoke.c)
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
 foreach(source IN LISTS tests)
   get_filename_component(test ${source} NAME_WE)

@@ -93,6 +93,12 @@ def on_device(function):
     return wrapper
 
 
+def pytest_runtest_logreport(report):
+    """Name a failure at once: behind a kernel that hangs, pytest never gets to its summary."""
+    if report.failed:
+        print(f"\nFAILED {report.nodeid}: {report.longreprtext.splitlines()[-1]}", flush=True)
+
+
 def pytest_configure():
     assert ctckit.info()["cuda"]
     names = "ctc_loss greedy beam_search cross_entropy sum_squared_loss accuracy"
