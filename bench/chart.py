@@ -7,18 +7,33 @@ import matplotlib.pyplot as plt
 
 DOCS = Path(__file__).parents[1] / "docs"
 
-BARS = [
-    ("Loss and gradient, wav2vec2's shape", "PyTorch", "16, 800, 32, 200", "times PyTorch"),
-    ("", "optax", "16, 800, 32, 200", "times optax"),
-    ("Loss and gradient, nanopore reads", "PyTorch", "16, 2000, 5, 900", "times PyTorch"),
-    ("", "optax", "16, 2000, 5, 900", "times optax"),
-    ("Loss and gradient, short OCR lines", "PyTorch", "64, 80, 97, 16", "times PyTorch"),
-    ("", "optax", "64, 80, 97, 16", "times optax"),
-    ("Speech to words with a 3-gram", "flashlight-text", "clean", "flashlight / ctckit"),
-    ("", "pyctcdecode", "clean", "pyctcdecode / ctckit"),
-    ("Alignment of 30,000 frames", "torchaudio", "1, 30000, 32, 8000", "times"),
-]
-"""The job, the peer, and the row and column of its figure."""
+PEERS = ("PyTorch", "times PyTorch"), ("optax", "times optax")
+TRAINED, UNTRAINED = "#2b6cb0", "#b8c4d0"
+
+JOBS = {
+    "Loss and gradient, 16 utterances of 14 s": [
+        (peer, f"16 items of 14 s, {scores}", column, colour)
+        for peer, column in PEERS
+        for scores, colour in (("trained", TRAINED), ("untrained", UNTRAINED))
+    ],
+    "Loss and gradient, 3.7 minutes": [
+        (peer, f"3.7 minutes, {scores}", column, colour)
+        for peer, column in PEERS
+        for scores, colour in (("trained", TRAINED), ("untrained", UNTRAINED))
+    ],
+    "Loss and gradient, short OCR lines": [
+        (peer, "64, 80, 97, 16", column, UNTRAINED) for peer, column in PEERS
+    ],
+    "Alignment, 3.7 and 10 minutes": [
+        ("torchaudio", "3.7 minutes of speech", "times", TRAINED),
+        ("torchaudio", "1, 30000, 32, 8000", "times", UNTRAINED),
+    ],
+    "Speech to words with a 3-gram": [
+        ("flashlight-text", "clean", "flashlight / ctckit", TRAINED),
+        ("pyctcdecode", "clean", "pyctcdecode / ctckit", TRAINED),
+    ],
+}
+"""Each bar's peer, the row and column of its figure, and its colour."""
 
 
 def cell(page: str, row: str, column: str) -> str:
@@ -32,17 +47,21 @@ def cell(page: str, row: str, column: str) -> str:
 
 def main() -> None:
     page = (DOCS / "performance.md").read_text("utf-8")
-    _, axes = plt.subplots(figsize=(8, 3.4), layout="constrained")
-    place, ticks = 0.0, {}
-    for job, peer, row, column in BARS:
-        place += 1.5 if job else 1
-        times = cell(page, row, column)
-        bar = axes.barh(place, float(times) - 1, 0.85, 1, color="#2b6cb0" if job else "#90b8e0")
-        axes.bar_label(bar, [f"{times} \N{MULTIPLICATION SIGN} {peer}"], padding=4)
-        if job:
-            ticks[place] = job
-    axes.set(xscale="log", xlim=(1, 1500), xlabel="Speed-up on one thread of an AMD EPYC (Zen 3)")
-    axes.set_xticks([1, 10, 100], ["1", "10", "100"])
+    _, axes = plt.subplots(figsize=(8, 4.6), layout="constrained")
+    place, ticks, legend = 0.0, {}, {}
+    for job, bars in JOBS.items():
+        place += 0.6
+        ticks[place + (len(bars) + 1) / 2] = job
+        for peer, row, column, colour in bars:
+            place += 1
+            times = cell(page, row, column)
+            width = float(times.replace(",", "")) - 1
+            legend[colour] = axes.barh(place, width, 0.85, 1, color=colour)
+            axes.bar_label(legend[colour], [f"{times} \N{MULTIPLICATION SIGN} {peer}"], padding=4)
+    names = ["a trained model's scores", "random scores"]
+    axes.legend([legend[TRAINED], legend[UNTRAINED]], names, loc="lower right", frameon=False)
+    axes.set(xscale="log", xlim=(1, 3e4), xlabel="Speed-up on one thread of an AMD EPYC (Zen 3)")
+    axes.set_xticks([1, 10, 100, 1000], ["1", "10", "100", "1,000"])
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.tick_params(which="both", length=0)
     axes.invert_yaxis()
