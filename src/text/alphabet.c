@@ -107,6 +107,7 @@ static ctck_status read_line(ctck_alphabet *a, const ctck_context *context, ctck
                                   : own == NOT_AT_ALL || best != NOT_AT_ALL;
     if (!serves || are_equal(chosen, given))
         return CTCK_OK;
+    a->replaces_ascii |= !is_empty(given) && starts_in_ascii(given);
     int32_t node = 0, characters = 0;
     for (; !is_empty(given); characters++)
         TRY(ctck_descend(&a->replaced, context, &node, ctck_take_character(&given)));

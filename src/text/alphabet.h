@@ -16,10 +16,16 @@ typedef struct {
     int32_t byte_classes[256]; /* Of the tokens like <0xE4>, or NO_VALUE. */
     uint8_t held_ascii[128];   /* What ctck_held_case gives, or 0 until the tokens are all added. */
 
-    ctck_trie replaced; /* From characters to their place in `replacements`. */
+    ctck_trie replaced;  /* From characters to their place in `replacements`. */
+    bool replaces_ascii; /* One of those starts with two ASCII characters, or is just one. */
     LIST_OF(ctck_replacement) replacements;
     LIST_OF(uint32_t) codes;
 } ctck_alphabet;
+
+/* Of a text that is not empty: its first character is ASCII, and so is any second. */
+static inline bool starts_in_ascii(ctck_text text) {
+    return ((uint8_t)text.begin[0] | (uint8_t)text.begin[bytes_of(text) > 1]) < 0x80;
+}
 
 /* `alphabet` starts zeroed, and is to be freed whatever happens. */
 ctck_status ctck_start_alphabet(ctck_alphabet *alphabet, const ctck_context *context,

@@ -35,13 +35,10 @@ static uint32_t case_in_context(const ctck_form_reader *r, uint32_t code) {
     return ends_word ? FINAL_SIGMA : code;
 }
 
-bool ctck_take_written(ctck_form_reader *r, uint32_t *code) {
-    if (!r->pending_count && is_empty(r->rest))
-        return false;
+uint32_t ctck_take_in_any_form(ctck_form_reader *r) {
     const ctck_alphabet *alphabet = &r->vocabulary->alphabet;
     uint32_t given = r->pending_count ? (r->pending_count--, *r->pending++) : take_or_replace(r);
     uint32_t other = case_in_context(r, given);
     bool differs = other != given && !ctck_holds(alphabet, given) && ctck_holds(alphabet, other);
-    *code = r->previous = differs ? other : ctck_held_case(alphabet, given);
-    return true;
+    return differs ? other : ctck_held_case(alphabet, given);
 }

@@ -20,5 +20,19 @@ typedef struct {
     int32_t pending_count;
 } ctck_form_reader;
 
+/* For a reader that is not at its end. It leaves `previous` to the caller. */
+uint32_t ctck_take_in_any_form(ctck_form_reader *reader);
+
 /* False at the text's end. */
-bool ctck_take_written(ctck_form_reader *reader, uint32_t *code);
+static inline bool ctck_take_written(ctck_form_reader *r, uint32_t *code) {
+    if (!r->pending_count && is_empty(r->rest))
+        return false;
+    const ctck_alphabet *alphabet = &r->vocabulary->alphabet;
+    if (r->pending_count || r->turkish || alphabet->replaces_ascii || !starts_in_ascii(r->rest)) {
+        *code = r->previous = ctck_take_in_any_form(r);
+    } else {
+        r->source = r->rest.begin++;
+        *code = r->previous = alphabet->held_ascii[(uint8_t)*r->source];
+    }
+    return true;
+}

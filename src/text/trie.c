@@ -11,7 +11,8 @@ static ctck_status resize_table(ctck_trie *trie, const ctck_context *context, ui
     trie->table = memset(table, 0, bytes);
     trie->places = places;
     for (int32_t i = 1; i < trie->nodes.count; i++)
-        *trie_place(trie, trie->nodes.items[i].parent, trie->nodes.items[i].key) = i;
+        if (trie->nodes.items[i].parent != i - 1)
+            *trie_place(trie, trie->nodes.items[i].parent, trie->nodes.items[i].key) = i;
     return CTCK_OK;
 }
 
@@ -24,11 +25,14 @@ ctck_status ctck_descend(ctck_trie *trie, const ctck_context *context, int32_t *
                          uint32_t key) {
     int32_t child = trie_child(trie, *node, key);
     if (child == NO_NODE) {
-        if (2 * (uint64_t)trie->nodes.count >= trie->places)
-            TRY(resize_table(trie, context, 2 * trie->places));
         child = (int32_t)trie->nodes.count;
+        bool in_table = *node != child - 1;
+        if (in_table && 2 * (trie->filled + 1) >= trie->places)
+            TRY(resize_table(trie, context, 2 * trie->places));
         TRY_APPEND(context, trie->nodes, (ctck_trie_node){*node, key, NO_VALUE, 0});
-        *trie_place(trie, *node, key) = child;
+        if (in_table)
+            *trie_place(trie, *node, key) = child;
+        trie->filled += in_table;
         trie->nodes.items[*node].children |= 1U << (key & 31);
     }
     *node = child;

@@ -15,8 +15,10 @@ typedef struct {
 
 typedef struct {
     LIST_OF(ctck_trie_node) nodes;
-    int32_t *table; /* Of nodes by parent and key, at most half full. 0 is an empty place. */
-    uint64_t places;
+    /* Of nodes by parent and key, at most half full. 0 is an empty place. A node that directly
+     * follows its parent is not in it, and in a list of words most do. */
+    int32_t *table;
+    uint64_t places, filled;
 } ctck_trie;
 
 static inline int32_t *trie_place(const ctck_trie *trie, int32_t parent, uint32_t key) {
