@@ -49,6 +49,15 @@ def run(capsys):
     return run
 
 
+def test_short_forms_of_the_first_options_stay(run):
+    short = run("decode kat.npy --vocab v.json --lm lm.arpa --unk=-3")
+    assert short == run("decode kat.npy --vocab v.json --lm lm.arpa --unknown-penalty -3")
+    assert run("decode hi.npy --vocab v.json --no --word-b 1") == run(
+        "decode hi.npy --vocab v.json --no-merge-repeats --word-bonus 1"
+    )
+    assert "ambiguous" in run("decode hi.npy --vocab v.json --beam 3", status=2)
+
+
 def test_decode_prints_a_line_for_each_item(run):
     batch = np.stack([peaks("A|B_"), peaks("____"), peaks("C___")]).astype(np.float16)
     batch[2, 2:] = -100

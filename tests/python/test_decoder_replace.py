@@ -82,6 +82,17 @@ def test_each_argument_is_a_read_only_attribute():
     assert decoder.hotwords == ["a"]
 
 
+def test_a_subclass_may_use_those_names_for_itself():
+    class Named(Decoder):
+        def __init__(self):
+            super().__init__(LETTERS)
+            self.lm, self.beam_width = "mine", "wide"
+
+    decoder = Named()
+    assert (decoder.lm, decoder.beam_width) == ("mine", "wide")
+    assert len(decoder.decode_beams(np.zeros((3, len(LETTERS))), top_paths=2)) == 2
+
+
 @pytest.mark.parametrize(
     ("changes", "error", "message"),
     [

@@ -21,9 +21,25 @@ from .combinations import settle
 
 _SIZE = re.compile(r"([0-9]+\.?[0-9]*(?:e\+?[0-9]{1,2})?) *(?:([kmgt])(i?))?b?")
 
+# A short form that named one of these in version 0.1.0 still does, whatever options came later.
+_FIRST_OPTIONS = """--beam-threshold --beam-width --blank --format --frame-seconds --help
+    --hotword-weight --hotwords --hotwords-file --kind --lexicon --lm --lm-unit --lm-weight
+    --no-merge-repeats --out-dtype --output --plot --text-file --threads --time --top-paths
+    --unknown-penalty --vocab --vocab-format --word-bonus --word-delimiter"""
+
 
 class _Parser(argparse.ArgumentParser):
+    def _spelled_out(self, argument: str) -> str:
+        name, equals, value = argument.partition("=")
+        own = {option for action in self._actions for option in action.option_strings}
+        meant = [it for it in own.intersection(_FIRST_OPTIONS.split()) if it.startswith(name)]
+        is_short = name.startswith("--") and name not in own and len(meant) == 1
+        return meant[0] + equals + value if is_short else argument
+
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self.get_default("command"):
+            end = args.index("--") if "--" in args else len(args)
+            args = [*map(self._spelled_out, args[:end]), *args[end:]]
         found, rest = super().parse_known_args(args, namespace)
         if self.get_default("command") and not rest:
             paths = {it.dest for it in self._actions if it.metavar in ("FILE", "PATH")}

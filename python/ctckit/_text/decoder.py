@@ -47,12 +47,14 @@ class _Argument(Generic[_T]):
         self._name = name
 
     def __get__(self, decoder: "Decoder | None", owner: type | None = None) -> _T:
-        return cast(
-            _T, self if decoder is None else shown(decoder._arguments, self._name, decoder._handle)
-        )
+        if decoder is None or self._name in vars(decoder):
+            return cast(_T, self if decoder is None else vars(decoder)[self._name])
+        return cast(_T, shown(decoder._arguments, self._name, decoder._handle))
 
     def __set__(self, decoder: "Decoder", value: Never) -> None:
-        raise AttributeError(f"a Decoder never changes: use replace({self._name}=...)")
+        if type(decoder) is Decoder:
+            raise AttributeError(f"a Decoder never changes: use replace({self._name}=...)")
+        vars(decoder)[self._name] = value  # A subclass may have an attribute of its own so named.
 
 
 class Decoder(Public):
@@ -309,7 +311,7 @@ class Decoder(Public):
     def _path_count(self, top_paths: int) -> int:
         if (count := integer(top_paths, "top_paths")) < 1:
             raise ValueError(f"top_paths is {count}, and must be at least 1")
-        return min(count, self.beam_width)
+        return min(count, int(self._arguments["beam_width"]))
 
     def _search(
         self,

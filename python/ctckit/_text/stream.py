@@ -34,7 +34,7 @@ class DecoderStream(Public):
         self._handle = self._open(len(decoder.vocabulary))
         self._alone = Exclusive()
         self._started = False
-        self._may_warn = decoder.kind == "logits"
+        self._may_warn = decoder._arguments["kind"] == "logits"
         self._wins: Array | None = np.zeros(len(decoder.vocabulary), np.int64)
 
     def _open(self, classes: int) -> object:
