@@ -1,5 +1,6 @@
 """A corpus on Dask's workers, all of them on 127.0.0.1."""
 
+import gc
 import json
 import os
 import signal
@@ -12,7 +13,9 @@ import numpy as np
 import psutil
 import pytest
 from ctckit.__main__ import main
+from ctckit._cli.cluster import _connected
 from distributed import Client, LocalCluster
+from distributed.batched import BatchedSend
 from spoken import EXAMPLES, LETTERS, peaks
 
 MODEL = "\\data\\\nngram 1=4\n\n\\1-grams:\n-7 <unk>\n-9 <s>\n-0.3 </s>\n-0.3 cat\n\n\\end\\\n"
@@ -79,6 +82,14 @@ def test_ctrl_c_ends_the_workers_quietly():
         os.killpg(run.pid, signal.SIGINT)
         said = run.stderr.read()
     assert (run.returncode, said, [it.is_running() for it in workers]) == (130, b"", [False])
+
+
+def test_dask_keeps_none_of_the_messages_that_held_lines():
+    with _connected(1, None) as client:
+        assert client.submit(len, "a line").result() == 6
+        streams = [it for it in gc.get_objects() if type(it) is BatchedSend and not it.closed()]
+        assert sum(it.batch_count for it in streams) > 0
+        assert not any(it.recent_message_log for it in streams)
 
 
 def watch_jobs():

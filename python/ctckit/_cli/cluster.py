@@ -29,6 +29,13 @@ _TASK_SECONDS = 0.2
 _MOST_IN_A_TASK = 64
 _TASKS_PER_THREAD = 8
 """How far the workers may run ahead of the output. It bounds memory, and what a kill loses."""
+_WITHOUT_HISTORY = {
+    "distributed.admin.low-level-log-length": 0,
+    "distributed.admin.system-monitor.log-length": 10,
+    "distributed.worker.profile.enabled": False,
+}
+"""Dask would keep each connection's last 1,000 messages, with the lines in them, an hour of
+readings of the machine, and a call tree for every second."""
 
 # A worker's own: the job of each run that it serves.
 _jobs: dict[str, Job] = {}
@@ -88,9 +95,8 @@ def _connected(workers: int | None, scheduler: str | None) -> Iterator[Any]:
         log = logging.getLogger("distributed.client")  # What it logs also comes as an exception.
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL)
+        stack.enter_context(dask.config.set(_WITHOUT_HISTORY))
         if scheduler is None:
-            # Dask's profiler keeps a call tree for every second, in each process.
-            stack.enter_context(dask.config.set({"distributed.worker.profile.enabled": False}))
             with _without_ctrl_c():
                 scheduler = stack.enter_context(_local_cluster(workers)).scheduler_address
         yield stack.enter_context(Client(scheduler, set_as_default=False))
