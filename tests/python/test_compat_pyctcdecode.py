@@ -111,8 +111,15 @@ def test_a_beam_is_a_plain_tuple_with_the_frames_of_its_words():
 def test_unknown_words_do_not_run_together_though_that_would_score_better(arpa):
     decoder, logits = build(LETTERS, arpa), peaks("NIGHTINGALES|KINGFISHERS")
     logits[12, 0] = 8
-    assert decoder.decode(logits, **WIDE | {"beam_width": 100}) == "NIGHTINGALESKINGFISHERS"
+    assert decoder.decode(logits, **WIDE | {"beam_width": 1000}) == "NIGHTINGALESKINGFISHERS"
     assert decoder.decode(logits) == "NIGHTINGALES KINGFISHERS"
+
+
+def test_unknown_words_stay_apart_when_their_end_costs_more_than_the_offset(arpa):
+    decoder = build(LETTERS, arpa, alpha=1.0, unk_score_offset=-4.0)
+    logits = peaks("NIGHTINGALES|KINGFISHERS")
+    logits[12, 0] = 8
+    assert decoder.decode(logits, beam_width=1) == "NIGHTINGALES KINGFISHERS"
 
 
 def test_a_long_hotword_that_the_model_lacks_stays_in_the_beam(arpa):

@@ -135,7 +135,11 @@ class BeamSearchDecoderCTC:
         }
         if model is not None:
             changes |= pyctcdecode_weights(**model.serializable_attrs)
-            changes["partial_word_penalty"] = min(model.unk_score_offset, 0)
+            # pyctcdecode ranks a begun unknown word by the bare offset. If its end costs more, the
+            # beam fills with words that put that off by running together. Past the threshold,
+            # though, the full cost would drop unknown words at once.
+            ahead = max(changes["unknown_penalty"], beam_prune_logp)
+            changes["partial_word_penalty"] = min(model.unk_score_offset, ahead, 0)
         key, latest = (base, phrases, changes), self._latest
         if latest is None or latest[0] != key:
             words = dict.fromkeys(" ".join(phrases).split())
