@@ -138,8 +138,11 @@ static ctck_status add_entry(builder *b, int32_t node, bool respelled) {
     if (!respelled && entry.earlier != NO_VALUE &&
         !is_respelled(&lexicon->entries.items[entry.earlier]))
         return CTCK_OK;
-    for (ctck_text word = b->file.word; respelled && !is_empty(word);)
-        TRY_APPEND(b->context, lexicon->symbols, ctck_symbol_of(take_written(b, &word), false));
+    for (ctck_text word = b->file.word; respelled && !is_empty(word);) {
+        uint32_t code = take_written(b, &word);
+        TRY_APPEND(b->context, lexicon->symbols,
+                   b->speller->vocabulary->verbatim ? code : ctck_symbol_of(code, false));
+    }
     if (b->lm)
         TRY(add_terms(b, respelled));
     entry.end_term = (int32_t)lexicon->terms.count;

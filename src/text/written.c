@@ -200,7 +200,8 @@ static ctck_status add_text(writing *w, ctck_text text) {
          field = ctck_take_field(&text)) {
         TRY(ctck_poll(w->speller->context));
         w->after_space = true;
-        TRY(holds_han(field) ? add_words(w, field) : add_word(w, field));
+        bool splits = !w->speller->vocabulary->verbatim && holds_han(field);
+        TRY(splits ? add_words(w, field) : add_word(w, field));
     }
     return CTCK_OK;
 }

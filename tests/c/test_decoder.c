@@ -81,13 +81,14 @@ typedef struct {
     ctck_decoder_options options;
 } setting;
 
-enum { WORD_MODEL = 1, TOKEN_MODEL = 2, LEXICON = 4, HOTWORDS = 8, ALL_PARTS = 16 };
+enum { WORD_MODEL = 1, TOKEN_MODEL = 2, LEXICON = 4, HOTWORDS = 8, ALL_PARTS = 16, VERBATIM = 32 };
 
 static bool is_possible(int parts) { return !(parts & WORD_MODEL && parts & TOKEN_MODEL); }
 
 static void set_up(setting *s, const language *l, int parts) {
     *s = (setting){.classes = count_of(l->tokens, MOST_TOKENS)};
-    CHECK_OK(ctck_vocabulary_create(NULL, NULL, l->tokens, s->classes, &s->vocabulary));
+    ctck_vocabulary_options reading = {sizeof reading, .verbatim = parts & VERBATIM};
+    CHECK_OK(ctck_vocabulary_create(NULL, &reading, l->tokens, s->classes, &s->vocabulary));
     if (parts & (WORD_MODEL | TOKEN_MODEL))
         s->model = parts & WORD_MODEL ? random_model(l->words, count_of(l->words, 6))
                                       : random_model(l->tokens + 1, s->classes - 2);
@@ -151,6 +152,8 @@ static void walk(const setting *s, const ctck_decoder *decoder, void *state, voi
             bool apart = scorer->is_apart(scorer->user, label);
             double bound = (apart ? scorer->bound_apart : scorer->bound)(scorer->user, state);
             double bonus = scorer->extend(scorer->user, state, label, next);
+            if (scorer->look_ahead && bonus > -INFINITY)
+                bonus += scorer->look_ahead(scorer->user, next);
             CHECK(bonus <= bound + 1e-10, "label %d earns %g, past %g", label, bonus, bound);
             bound = bound_by_label(scorer, state, label);
             CHECK(bonus <= bound, "%d earns %g, past its own bound of %g", label, bonus, bound);
@@ -225,6 +228,14 @@ static void bounds_change_no_result(const setting *s, const ctck_decoder *decode
         CHECK(with.scores[path] == without.scores[path], "path %d", path);
 }
 
+static void bounds_hold(const setting *s, const ctck_decoder *decoder) {
+    int64_t bytes = (int64_t)ctck_decoder_scorer(decoder)->state_bytes;
+    void *state = guarded(bytes), *next = guarded(bytes);
+    for (int i = 0; i < 30; i++)
+        walk(s, decoder, state, next);
+    bounds_change_no_result(s, decoder);
+}
+
 static bool same_transcript(const ctck_transcript *a, const ctck_transcript *b) {
     size_t words = (size_t)a->word_count;
     return !strcmp(a->text, b->text) && a->score == b->score && a->word_count == b->word_count &&
@@ -269,17 +280,45 @@ static void the_scorer_keeps_its_contract(const language *l, int parts) {
     set_up(&s, l, parts);
     ctck_status status = ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder);
     CHECK(status == CTCK_OK, "%s: %s", l->tokens[2], ctck_error_message());
-    int64_t bytes = (int64_t)ctck_decoder_scorer(decoder)->state_bytes;
-    void *state = guarded(bytes), *next = guarded(bytes);
-    for (int i = 0; i < 30; i++)
-        walk(&s, decoder, state, next);
-    bounds_change_no_result(&s, decoder);
+    bounds_hold(&s, decoder);
     a_derived_decoder_gives_the_same(&s, decoder);
     ctck_decoder_destroy(decoder);
     tear_down(&s);
 }
 
 /* No other label may be tried for a hotword's sake: one loose bound costs thousands of tries. */
+/* Spellings that all end in the delimiter can mostly be read in one way, and others in many. */
+static void write_literal_lexicon(const language *l, char *at) {
+    bool delimited = random_below(2);
+    for (int64_t lines = 1 + random_below(8); lines--;) {
+        at += sprintf(at, "%s", random_below(4) ? l->words[random_below(5)] : "unknown");
+        for (int64_t tokens = 1 + random_below(3); tokens--;)
+            at += sprintf(at, " %s", l->tokens[1 + delimited + random_below(4)]);
+        at += sprintf(at, delimited ? " |\n" : "\n");
+    }
+}
+
+static void a_literal_scorer_keeps_its_contract(int parts) {
+    setting s;
+    char lexicon[512];
+    double fragment_bonus = RANDOM_OF(-3, 0, 5);
+    set_up(&s, &languages[0], parts);
+    s.options.literal = 1;
+    s.options.unigrams = s.options.extra_words = NULL;
+    if (parts & LEXICON) {
+        write_literal_lexicon(&languages[0], lexicon);
+        s.options.lexicon = lexicon;
+        s.options.optional_delimiter = (int32_t)random_below(2);
+        s.options.fragment_word = random_below(3) ? NULL : random_below(2) ? "ab" : "unknown";
+        s.options.fragment_bonus = &fragment_bonus;
+    }
+    ctck_decoder *decoder;
+    CHECK_OK(ctck_decoder_create(NULL, &s.options, s.vocabulary, &decoder));
+    bounds_hold(&s, decoder);
+    ctck_decoder_destroy(decoder);
+    tear_down(&s);
+}
+
 static void hotwords_bound_each_label(void) {
     const char *tokens[] = {"", "▁ca", "▁cattle", "▁dog", "t", "ttle", "s"}, *hotword = "cattle";
     ctck_vocabulary *vocabulary;
@@ -494,6 +533,14 @@ int main(void) {
             the_scorer_keeps_its_contract(&languages[i % LANGUAGES], parts);
         if (is_possible(parts))
             each_allocation_fails_in_turn(parts);
+        /* The others' tokens cannot spell their words verbatim. */
+        for (int i = 0; is_possible(parts) && i < LANGUAGES; i++)
+            the_scorer_keeps_its_contract(&languages[(int)RANDOM_OF(0, 1, 2, 5, 6, 7)],
+                                          parts | VERBATIM);
+    }
+    for (int i = 0; i < 100; i++) {
+        a_literal_scorer_keeps_its_contract(LEXICON | WORD_MODEL);
+        a_literal_scorer_keeps_its_contract(i % 2 ? LEXICON : TOKEN_MODEL);
     }
     a_weight_of_zero_is_not_the_default();
     lexicons_are_checked();
