@@ -5,10 +5,9 @@
 NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
     -Xptxas=-warn-spills,-warn-lmem-usage,-Werror
 
-# Each chip takes as long again to compile, so this has the oldest and the newest of the three.
+# With an installation's options, so that a compiler cache serves check-packages too.
 build-nvcc: $(VENV)/ready
-	CUDAFLAGS='$(NVCC_STRICT)' \
-	    $(call configure,nvcc,-DCTCKIT_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES='75-real;90')
+	CUDAFLAGS='$(NVCC_STRICT)' $(call configure,nvcc,-DCTCKIT_CUDA=ON)
 	$(BUILD) build/nvcc --target test_loader smoke
 
 check-nvcc: build-nvcc

@@ -36,14 +36,14 @@ def files(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(capsys):
-    def run(line, *more, status=0):
+    def run(line, *more, status=0, warnings=0):
         """Return the output, or the one line of an error."""
         try:
             code = main([*line.split(), *more])
         except SystemExit as stop:
             code = stop.code
         out, err = capsys.readouterr()
-        assert (code, len(err.splitlines())) == (status, int(status != 0)), err
+        assert (code, len(err.splitlines())) == (status, int(status != 0) + warnings), err
         return err if status else out
 
     return run
@@ -237,7 +237,7 @@ def test_the_plot_shows_text_as_it_is(run):
     Path("odd.txt").write_text(" ".join(AWKWARD), "utf-8")
     data = EXAMPLES / "data"
     files = str(data / "utterance.npy"), "--vocab", str(data / "vocab.json")
-    run("align --text-file odd.txt --plot p.svg", *files)
+    run("align --text-file odd.txt --plot p.svg", *files, warnings=1)  # It fits badly.
     texts = ElementTree.parse("p.svg").iter("{http://www.w3.org/2000/svg}text")
     assert {*AWKWARD, "blank", "|"} <= {text.text for text in texts}
     run("align hi.npy --vocab v.json --plot P.PNG --text-file t.txt")
