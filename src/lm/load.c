@@ -49,7 +49,7 @@ static int64_t read_memory(void *source, void *buffer, size_t capacity) {
 
 /* A source whose first bytes have been looked at, and are still to be given. */
 typedef struct {
-    ctck_reader *read;
+    ctck_byte_source *read;
     void *source;
     int64_t last; /* What it last returned. It is not asked again after its end or a failure. */
     memory head;
@@ -86,8 +86,9 @@ static ctck_status read_whole(const ctck_context *context, peeked *from, char **
     }
 }
 
-ctck_status ctck_ngram_read(const ctck_context *context, ctck_reader *read, void *source,
-                            ctck_ngram_model **model) {
+ctck_status ctck_ngram_read(const ctck_context *context,
+                            int64_t (*read)(void *source, void *buffer, size_t capacity),
+                            void *source, ctck_ngram_model **model) {
     ctck_context ours;
     TRY(begin(&ours, context, model));
     if (!read)

@@ -35,7 +35,7 @@ static inline bool field_is(ctck_field field, const char *lower) {
 }
 
 /* As the public header has them. */
-typedef int64_t ctck_reader(void *source, void *buffer, size_t capacity);
+typedef int64_t ctck_byte_source(void *source, void *buffer, size_t capacity);
 typedef int ctck_writer(void *sink, const void *data, size_t bytes);
 
 /* gcc drops the call of a function that only prefetches, unless it is inlined first. */

@@ -14,7 +14,6 @@ from xml.etree import ElementTree
 
 import ctckit
 import ctckit.compat.ctcdecode
-import ctckit.compat.espnet
 import ctckit.compat.pyctcdecode
 import ctckit.compat.torchaudio
 import ctckit.jax
@@ -114,8 +113,8 @@ def of_structs():
 
 def main():
     now = {*of_header(), *of_structs(), *of_command(parser()), *of_torch_operators()}
-    compat = ctckit.compat
-    drop_ins = compat.ctcdecode, compat.espnet, compat.pyctcdecode, compat.torchaudio
+    compat = ctckit.compat  # Its module for ESPnet cannot be imported without that.
+    drop_ins = compat.ctcdecode, compat.pyctcdecode, compat.torchaudio
     for module in (ctckit, ctckit.audio, ctckit.jax, ctckit.torch, *drop_ins):
         now.update(of_module(module))
     recorded = set(RECORD.read_text("utf-8").splitlines())

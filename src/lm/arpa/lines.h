@@ -7,7 +7,7 @@
 
 typedef struct {
     const ctck_context *context;
-    ctck_reader *read;
+    ctck_byte_source *read;
     void *source;
 
     char *buffer, *at, *end; /* [at, end) has been read, and not yet taken. */

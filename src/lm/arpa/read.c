@@ -190,7 +190,7 @@ static ctck_status read_model(reader *r) {
     return r->line ? FAIL_HERE(r, "there is text after \\end\\") : CTCK_OK;
 }
 
-ctck_status ctck_arpa_read(const ctck_context *context, ctck_reader *read, void *source,
+ctck_status ctck_arpa_read(const ctck_context *context, ctck_byte_source *read, void *source,
                            ctck_ngram_model **model) {
     reader r = {.lines = {.context = context, .read = read, .source = source}};
     ctck_status status = read_model(&r);
