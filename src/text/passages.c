@@ -24,12 +24,14 @@ static int64_t letters_per_label(const ctck_timed_text *t) {
     int64_t letters = 0, labels = 0;
     for (int64_t i = 0; i < t->words.count; i++) {
         const ctck_written_word *word = &t->words.items[i];
-        if (!length_of(word->labels) || t->speller.labels.items[word->labels.begin] == CTCK_WILDCARD)
+        if (!length_of(word->labels) ||
+            t->speller.labels.items[word->labels.begin] == CTCK_WILDCARD)
             continue;
         labels += length_of(word->labels);
         for (ctck_text rest = word->text; !is_empty(rest);) {
             uint32_t code = ctck_take_character(&rest);
-            letters += ctck_is_han_or_kana(code) ? HAN_LETTERS : !ctck_is_silent(code) && !ctck_is_mark(code);
+            letters += ctck_is_han_or_kana(code) ? HAN_LETTERS
+                                                 : !ctck_is_silent(code) && !ctck_is_mark(code);
         }
     }
     return labels ? min64(max64((letters + labels / 2) / labels, 1), MOST_LETTERS) : 1;
@@ -46,7 +48,9 @@ static ctck_status find(ctck_timed_text *t, ctck_passages *p) {
         starts[t->words.items[i].labels.begin] |= length_of(t->words.items[i].labels) > 0;
     starts[labels] = 1;
     double letters = (double)letters_per_label(t);
-    ctck_gaps gaps = {OPENING_COST, letters * LABEL_COST, letters * SPEECH_COST, letters * WILDCARD_COST, starts, t->delimiter, .passages = p->list.items};
+    ctck_gaps gaps = {
+        OPENING_COST, letters * LABEL_COST, letters * SPEECH_COST,    letters * WILDCARD_COST,
+        starts,       t->delimiter,         .passages = p->list.items};
     TRY(ctck_hear(t, (ctck_range){0, t->scores.shape[1]}));
     for (int64_t i = 0; i < t->heard_spans.count; i++)
         gaps.speech_frames += length_of(t->heard_spans.items[i]);

@@ -26,7 +26,8 @@ static inline void release_counted(void *user, void *memory) {
     free(memory);
 }
 
-/* Runs `use` with its first allocation failing, then its second, and so on until it needs no more. */
+/* Runs `use` with its first allocation failing, then its second, and so on until it needs no more.
+ */
 static inline void fail_each_allocation(ctck_status (*use)(const ctck_context *, const void *),
                                         const void *argument) {
     for (int allowed = 0;; allowed++) {

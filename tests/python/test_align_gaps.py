@@ -24,7 +24,7 @@ def regret_of(found, scores):
 
 
 def spelled(words, vocabulary):
-    """Return the labels, with any delimiters, and the positions at which a gap may open or close."""
+    """Return the labels, with any delimiters, and the positions where a gap may open or close."""
     delimiter = [1] * (" " in vocabulary.tokens)
     labels, starts = list(delimiter), []
     for word in words:
@@ -34,7 +34,7 @@ def spelled(words, vocabulary):
 
 
 def every_way(scores, words, vocabulary):
-    """List the cost, regret and spoken words of each way to cut the frames into passages and gaps."""
+    """List the cost, regret and spoken words of each cut of the frames into passages and gaps."""
     labels, starts, delimited = spelled(words, vocabulary)
     regrets, frames = scores.max(axis=1, keepdims=True) - scores, len(scores)
 
@@ -148,7 +148,8 @@ SAID = (
 
 
 def test_words_lines_and_gaps():
-    text = "— Preface by nobody!\nIt was a bright cold day\n* * *\nin jumpy April, fully;\n— the clocks struck one."
+    text = "— Preface by nobody!\nIt was a bright cold day\n* * *\n"
+    text += "in jumpy April, fully;\n— the clocks struck one."
     found = align_text(say(SAID), text, ENGLISH, gaps=True)
     spoken = " ".join(word.text for word in found.words if word.spoken)
     assert spoken == "It was a bright cold day — the clocks struck one."
@@ -185,7 +186,9 @@ def test_a_line_with_a_gap_inside_has_no_confidence(text):
 def test_a_short_passage_of_word_pieces_is_found_between_two_gaps():
     said = SAID.split()
     tokens = ["<blk>", *dict.fromkeys(f"▁{word}" for word in said)]
-    scores = peaks([part for word in said[::-1] + said + said[::-1] for part in (f"▁{word}", "_")], tokens)
+    scores = peaks(
+        [part for word in said[::-1] + said + said[::-1] for part in (f"▁{word}", "_")], tokens
+    )
     text = f"{'cold twice ' * 9} {SAID} {'cold twice ' * 9}"
     found = align_text(scores, text, Vocabulary(tokens), gaps=True)
     assert [word.text for word in found.words if word.spoken] == said

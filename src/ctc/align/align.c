@@ -133,7 +133,8 @@ static size_t memory_limit(const ctck_align_options *options) {
 }
 
 static int64_t longest_gap(const ctck_gaps *gaps) {
-    return (int64_t)((gaps->opening + gaps->speech * (double)gaps->speech_frames) / gaps->label) + 1;
+    return (int64_t)((gaps->opening + gaps->speech * (double)gaps->speech_frames) / gaps->label) +
+           1;
 }
 
 static ctck_status align(alignment *call, const ctck_context *context,

@@ -77,8 +77,10 @@ double ctck_regret_with_gaps(const ctck_align_item *a) {
 
         bool wide = length_of(row.window) * lanes >= NEAR_POSITIONS;
         wide_frames = wide ? wide_frames + GAP_STEP_FRAMES : 0;
-        ctck_range near = {(position - NEAR_POSITIONS) / lanes, (position + NEAR_POSITIONS) / lanes + 1};
-        set_window(a, &row, wide_frames % PERIOD_FRAMES < LOOKING_FRAMES ? whole : intersect(whole, near),
+        ctck_range near = {(position - NEAR_POSITIONS) / lanes,
+                           (position + NEAR_POSITIONS) / lanes + 1};
+        set_window(a, &row,
+                   wide_frames % PERIOD_FRAMES < LOOKING_FRAMES ? whole : intersect(whole, near),
                    best - LEAST_BEAM - BEAM_GROWTH * lost, unspoken);
     }
     return -ctck_best_end(a, &row).total;

@@ -20,7 +20,7 @@ typedef struct {
     const int32_t *word_starts;
     /* The target's first and last labels are delimiters. A path may leave out the first, and one
      * that would be its own last. */
-    int64_t delimiter; /* Its class, or -1 if there are none. */
+    int64_t delimiter;     /* Its class, or -1 if there are none. */
     int64_t speech_frames; /* No fewer than those whose best class is not the blank. */
 
     ctck_spoken_passage
