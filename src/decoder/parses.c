@@ -59,15 +59,23 @@ static int32_t cross_boundary(const ctck_lexicon *lexicon, int32_t node, ctck_sy
     return unwritten ? node : trie_child(&lexicon->trie, node, ' ');
 }
 
+/* The first parse that a space or the end of the stream may end. Just after a boundary, all that
+ * could end have merged into the last. To end the others again might settle a tie another way than
+ * if a word followed, and what comes before a commit must not depend on what comes after it. */
+static int64_t first_to_end(const ctck_parses *parses) {
+    int64_t last = parses->count - 1;
+    return last > 0 && !parses->items[last].node && !parses->items[last].begun ? last : 0;
+}
+
 void ctck_step_parses(const ctck_lexicon *lexicon, const ctck_weights *weights, ctck_parses *parses,
                       ctck_symbol symbol, ctck_trace *trace) {
     ctck_parse between = NO_PARSE, after = NO_PARSE;
-    int64_t count = 0;
+    int64_t count = 0, first = first_to_end(parses);
     for (int64_t i = 0; i < parses->count; i++) {
         ctck_parse parse = parses->items[i];
         if (symbol & BOUNDARY) {
             /* Before a joint, punctuation belongs to what follows. Before a space it is a word. */
-            if (symbol & JOINT || !is_in_first_punctuation(&parse))
+            if (symbol & JOINT || (i >= first && !is_in_first_punctuation(&parse)))
                 offer(&between, end_word(lexicon, weights, parse, trace));
             parse.node = cross_boundary(lexicon, parse.node, symbol);
         } else {
@@ -178,8 +186,8 @@ ctck_bound ctck_lexicon_term(const ctck_lexicon *lexicon, const ctck_weights *we
 ctck_parse ctck_last_parse(const ctck_lexicon *lexicon, const ctck_weights *weights,
                            const ctck_parses *parses, ctck_trace *trace) {
     ctck_parse whole = NO_PARSE, cut = NO_PARSE;
-    for (int64_t i = 0; i < parses->count; i++) {
-        if (!is_in_first_punctuation(&parses->items[i]))
+    for (int64_t i = 0, first = first_to_end(parses); i < parses->count; i++) {
+        if (i >= first && !is_in_first_punctuation(&parses->items[i]))
             offer(&whole, end_word(lexicon, weights, parses->items[i], trace));
         if (parses->items[i].history)
             offer(&cut, parses->items[i]);

@@ -168,6 +168,24 @@ def test_each_token_may_be_a_word_or_a_phone(tmp_path):
         assert len(words_of(found[:-1])) > 20
 
 
+@pytest.mark.parametrize("has_model", [False, True])
+def test_a_commit_reads_words_that_sound_alike_as_decode_does(has_model, tmp_path):
+    """AY S is "ice", or "eye" and an "ess" that could still become "sea"."""
+    rng = np.random.default_rng(0)
+    vocabulary = ctckit.Vocabulary(["<blk>", "AY", "S", "IY"], word_delimiter="")
+    entries = ["eye AY", "aye AY", "ice AY S", "ess S", "sea S IY", "see S IY", "ee IY"]
+    (tmp_path / "lexicon").write_text("\n".join(entries))
+    words = [entry.split()[0] for entry in entries]
+    lm = plain.write_arpa(tmp_path / "lm", words, rng) if has_model else None
+    decoder = ctckit.Decoder(
+        vocabulary, lexicon=tmp_path / "lexicon", lm=lm, word_bonus=0, beam_width=2
+    )
+    scores = noisy(rng, 400, vocabulary)
+    found = parts_of(decoder.stream(), scores[:, None])
+    assert words_of(found) == decoder.decode(scores).words
+    assert len(words_of(found[:-1])) > 20
+
+
 def test_a_word_is_final_once_it_has_ended_in_every_hypothesis():
     stream = ctckit.Decoder(ctckit.Vocabulary(LETTERS), beam_threshold=5).stream()
     stream.push(peaks("CAT_"))
