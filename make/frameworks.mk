@@ -15,8 +15,9 @@ $(FRAMEWORKS)/ready:
 	    pytest-xdist)
 
 # conda-forge's PyAV, or what its torchaudio depends on, would bring all of FFmpeg's optional libraries.
+# transformers 5.27.1 cannot load a Wav2Vec2ProcessorWithLM, whatever its decoder.
 $(FRAMEWORKS)/audio: $(FRAMEWORKS)/ready
-	$(FRAMEWORKS)/bin/pip install -q --no-compile av flashlight-text transformers
+	$(FRAMEWORKS)/bin/pip install -q --no-compile av flashlight-text transformers==5.17.0
 	micromamba install -y -q --no-pyc --no-deps -p $(abspath $(@D)) -c conda-forge \
 	    'torchaudio=2.10=cpu_py311*'
 	touch $@

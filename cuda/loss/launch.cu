@@ -82,8 +82,8 @@ template <class Real> class Schedule {
     /* Keeps a checkpoint at the start of each part of these frames, and finishes the parts last
      * first.
      */
-    void descend(int64_t begin, int64_t end, int checkpoint,
-                 int64_t level) { // NOLINT(misc-no-recursion)
+    // NOLINTNEXTLINE(misc-no-recursion)
+    void descend(int64_t begin, int64_t end, int checkpoint, int64_t level) {
         if (!call.grad.data || end - begin <= layout.segment_frames) {
             finish_segment(begin, end, checkpoint);
             return;

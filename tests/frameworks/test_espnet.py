@@ -15,6 +15,9 @@ SEARCHES = {
     "single": import_module(f"{NETS}.beam_search").BeamSearch,
     "batch": import_module(f"{NETS}.batch_beam_search").BatchBeamSearch,
 }
+# ESPnet's own scorer adds up rows that it has not initialised, and never uses the result.
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:espnet.*")
+
 CTC = SimpleNamespace(log_softmax=lambda x: x.log_softmax(-1))
 
 

@@ -138,7 +138,7 @@ INLINE void sweep_gap_cells(bool stores, const ctck_tile *tile, const ctck_tile_
         vint skip;
     } inputs[STRIP_CELLS];
     vreal edges[GROUP], carries[GROUP], ramp = {0};
-    vreal label_cost = v_splat(gaps->label), cell_cost = v_splat(LANES * gaps->label);
+    vreal label_cost = v_splat(gaps->label), cell_cost = v_splat((int)LANES * gaps->label);
     for (int lane = 0; lane < LANES; lane++)
         ramp[lane] = (lane + 1) * gaps->label;
     for (int64_t done = 0, count; done < tile->cells; done += count) {
