@@ -59,8 +59,8 @@ def main() -> None:
             legend[colour] = axes.barh(place, width, 0.85, 1, color=colour)
             axes.bar_label(legend[colour], [f"{times} \N{MULTIPLICATION SIGN} {peer}"], padding=4)
     names = ["a trained model's scores", "random scores"]
-    axes.legend([legend[TRAINED], legend[UNTRAINED]], names, loc="lower right", frameon=False)
-    axes.set(xscale="log", xlim=(1, 3e4), xlabel="Speed-up on one thread of an AMD EPYC (Zen 3)")
+    axes.legend([legend[TRAINED], legend[UNTRAINED]], names, loc=(0.55, 0.3), frameon=False)
+    axes.set(xscale="log", xlim=(1, 6e4), xlabel="Speed-up on one thread of an AMD EPYC (Zen 3)")
     axes.set_xticks([1, 10, 100, 1000], ["1", "10", "100", "1,000"])
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.tick_params(which="both", length=0)
