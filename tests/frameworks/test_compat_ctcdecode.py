@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from ctckit.compat.ctcdecode import CTCBeamDecoder, DecoderState, OnlineCTCBeamDecoder
-from inputs import DATA, vectors
+from inputs import DATA, needs_data, vectors
 
 LABELS, ALPHA, BETA = "_ab ", 0.6, 0.9
 
@@ -41,6 +41,7 @@ def best(labels, found):
 
 
 @pytest.mark.parametrize("logs", [False, True])
+@needs_data
 def test_its_vectors(logs):
     known = vectors("ctcdecode")
     tokens, cases = known["tokens"], known["cases"]

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import torch
 from ctckit.compat import torchaudio as ours
-from inputs import DATA, vectors
+from inputs import DATA, needs_data, vectors
 from torchaudio import functional as their_functional
 from torchaudio.models import decoder as theirs
 
@@ -272,6 +272,7 @@ def test_a_batch_gets_each_items_best_path(dtype):
         assert scores[item].tolist() == [*values[range(length), best], *[0] * (6 - length)]
 
 
+@needs_data
 def test_torchaudios_vectors():
     known = vectors("torchaudio_forced_align")
     log_probs = torch.tensor([known["probs"]]).log()
