@@ -7,7 +7,7 @@ import jax
 import numpy as np
 import pytest
 import torch
-from reference_options import by_enumeration
+from reference import by_enumeration
 
 OPTIONS = {"merge_repeats": False, "delay_penalty": 0.4}
 LOGITS, TARGET = np.random.default_rng(0).standard_normal((6, 3), np.float32), [1, 1, 2]

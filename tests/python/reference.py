@@ -27,14 +27,20 @@ def log_probabilities(scores, kind):
     return x
 
 
-def by_enumeration(scores, target, blank, kind):
+def by_enumeration(scores, target, blank=0, kind="logits", merge_repeats=True, delay_penalty=0.0):
     """Return the loss and the posteriors, from every path."""
     p = np.exp(log_probabilities(scores, kind)).astype(np.float64)
     frames, classes = p.shape
     total, mass = 0.0, np.zeros_like(p)
     for path in itertools.product(range(classes), repeat=frames):
-        if collapse(path, blank) == list(target):
-            weight = p[range(frames), path].prod()
+        starts = [
+            t
+            for t, c in enumerate(path)
+            if c != blank and not (merge_repeats and t and c == path[t - 1])
+        ]
+        if [path[t] for t in starts] == list(target):
+            bonus = delay_penalty * sum((frames - 1) / 2 - t for t in starts)
+            weight = p[range(frames), path].prod() * np.exp(bonus)
             total += weight
             mass[range(frames), path] += weight
     return (-np.log(total), mass / total) if total else (np.inf, mass)

@@ -1,26 +1,7 @@
-"""The loss with `merge_repeats` and `delay_penalty`, from their definitions."""
-
-import itertools
+"""The loss with `merge_repeats` and `delay_penalty`, by a recursion in log space."""
 
 import numpy as np
 from reference import log_probabilities
-
-
-def by_enumeration(scores, target, kind="logits", merge_repeats=True, delay_penalty=0.0):
-    """Return the loss and the posteriors, from every path. The blank is 0."""
-    p = np.exp(log_probabilities(scores, kind)).astype(np.float64)
-    frames, classes = p.shape
-    total, mass = 0.0, np.zeros_like(p)
-    for path in itertools.product(range(classes), repeat=frames):
-        starts = [
-            t for t, c in enumerate(path) if c and not (merge_repeats and t and c == path[t - 1])
-        ]
-        if [path[t] for t in starts] == list(target):
-            bonus = delay_penalty * sum((frames - 1) / 2 - t for t in starts)
-            weight = p[range(frames), path].prod() * np.exp(bonus)
-            total += weight
-            mass[range(frames), path] += weight
-    return (-np.log(total), mass / total) if total else (np.inf, mass)
 
 
 def _inflows(log_p, target, merge_repeats, bonuses):
@@ -43,7 +24,7 @@ def _inflows(log_p, target, merge_repeats, bonuses):
 
 
 def in_log_space(scores, target, kind="logits", merge_repeats=True, delay_penalty=0.0):
-    """The same from the recursion, whose posteriors are good to about 1e-8."""
+    """Return the loss, and posteriors that are good to about 1e-8. The blank is 0."""
     log_p = log_probabilities(scores, kind).astype(np.float64)
     bonus = delay_penalty * ((len(log_p) - 1) / 2 - np.arange(len(log_p) + 1))
     none = np.zeros(len(log_p))

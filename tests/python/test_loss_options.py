@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from inputs import as_kind, least_workspace, same_bits
 from misleading import CASES
-from reference import log_probabilities
-from reference_options import by_enumeration, in_log_space
+from reference import by_enumeration, log_probabilities
+from reference_options import in_log_space
 
 pytestmark = pytest.mark.cpu_only
 
@@ -18,7 +18,7 @@ OPTIONS = [
 
 
 def check(scores, target, options, reference=in_log_space, kind="logits"):
-    loss, posteriors = reference(scores, target, kind, **options)
+    loss, posteriors = reference(scores, target, kind=kind, **options)
     result = ctckit.ctc_loss(scores, target, kind=kind, softmax_grad=True, threads=1, **options)
     if loss == np.inf:
         assert result.status == ctckit.Status.INFEASIBLE

@@ -104,7 +104,7 @@ static ctck_tile tile_at(const item *it, int64_t first, char *state, char *rows)
                        .row_bytes = it->row_bytes,
                        .keeps_repeats = j->call.options.keep_repeats,
                        .delay_penalty = it->target.labels ? j->call.options.delay_penalty : 0,
-                       .middle = (double)(it->reader.frames - 1 - 2 * first) / 2};
+                       .middle = middle_from(first, it->reader.frames)};
 }
 
 /* The softmax's derivative, p (v - the mean of v under p). */

@@ -32,6 +32,11 @@ typedef struct {
 /* The sum of T exponents is exact in float64 if no score is further out than this. */
 static inline double exact_floor(int64_t frames) { return 0x1p51 / (double)max64(frames, 1 << 15); }
 
+/* A tile's `middle`: how far an item's middle lies after the tile's first frame. */
+static inline double middle_from(int64_t first, int64_t frames) {
+    return (double)(frames - 1 - 2 * first) / 2;
+}
+
 void ctck_use_layout(ctck_item *item, const ctck_lattice_layout *layout);
 
 static inline ctck_range frames_in(const ctck_item *item, int64_t group) {

@@ -108,7 +108,7 @@ ctck_tile ctck_tile_at(const ctck_sweep *sweep, int64_t step, ctck_range cells, 
                       .blank_column = item->target.blank_column,
                       .keeps_repeats = item->keeps_repeats,
                       .delay_penalty = item->delay_penalty,
-                      .middle = (double)(item->frames - 1 - 2 * frames.begin) / 2};
+                      .middle = middle_from(frames.begin, item->frames)};
     /* Labels pick from a wide table in an order that the processor cannot foresee. */
     if (item->layout->reduced && item->target.columns.count > 64)
         tile.next_table = sweep->backward ? -item->table_bytes : item->table_bytes;
