@@ -23,7 +23,7 @@
 extern "C" {
 #endif
 
-#define CTCK_VERSION "0.1.0"
+#define CTCK_VERSION "0.2.0"
 
 #if defined(__GNUC__) && !defined(CTCK_API)
 #define CTCK_API __attribute__((visibility("default")))
