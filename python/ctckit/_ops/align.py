@@ -39,6 +39,7 @@ class Alignment(Record):
     confidences: Array
     """Each label's mean probability over its span."""
     status: Status
+    """`Status.OK`, or `Status.INFEASIBLE` with the score -inf."""
 
 
 class _AlignOptions(TypedDict, total=False):

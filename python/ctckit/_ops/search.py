@@ -34,7 +34,7 @@ class Hypothesis(Record):
     """A labelling that a search found."""
 
     labels: Array
-    """int32."""
+    """[n]: its classes, without blanks, int32."""
     score: float
     """The natural log of its probability, as far as the search summed it."""
     spans: Array | None

@@ -9,6 +9,7 @@ class Status(enum.IntEnum, metaclass=PublicEnumType):
     """What became of one item. It never affects another."""
 
     OK = 0
+    """The item has its result."""
     INFEASIBLE = 1
     """No path has any probability: too few frames, or a needed class is forbidden."""
     BAD_NUMBER = 2

@@ -16,9 +16,11 @@ class ErrorRate(float, Record):
     """A word or character error rate, as a float that also holds its counts."""
 
     substitutions: int
+    """Of the references' words or characters, those that the hypotheses replace."""
     deletions: int
     """Of the references' words or characters, those that the hypotheses leave out."""
     insertions: int
+    """The words or characters that the hypotheses add."""
     count: int
     """The references' words or characters."""
 

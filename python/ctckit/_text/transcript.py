@@ -18,27 +18,31 @@ class Word(Record):
     """A word and its frames, without the delimiters around it."""
 
     text: str
+    """The word as it is written, with its punctuation."""
     start: int
+    """Its first frame."""
     end: int
     """The frame after its last."""
     confidence: float
     """The mean of its labels' confidences, which `Decoder(confidence="beam")` weighs."""
     spoken: bool = True
-    """If not, the alignment passed over it: `start` equals `end`, and its confidence is 0."""
+    """False if the alignment passed over it. Then `start` equals `end`, and `confidence` is 0."""
 
 
 @dataclass
 class Line(Record):
-    """A line of an aligned text, with single spaces, and the frames of its words."""
+    """A line of an aligned text, and the frames of its words."""
 
     text: str
+    """Its words, with single spaces."""
     start: int
+    """Its first frame."""
     end: int
     """The frame after its last."""
     confidence: float
     """That of its worst stretch. Under 0.1, a word is probably wrong, missing or added."""
     spoken: bool = True
-    """If not, none of its words has a frame: `start` equals `end`, and its confidence is 0."""
+    """False if none of its words has a frame. Then `start` equals `end`, and `confidence` is 0."""
 
 
 @dataclass
@@ -48,6 +52,7 @@ class Gap(Record):
     text: str
     """What the model's best classes spell there."""
     start: int
+    """Its first frame."""
     end: int
     """The frame after its last."""
     confidence: float
@@ -59,18 +64,21 @@ class Transcript(Record):
     """A text that was decoded or aligned. Its scores are natural logs."""
 
     text: str
+    """The whole text."""
     labels: Array
-    """int32."""
+    """[n]: the classes that spell the text, int32."""
     spans: Array
     """[n,2]: each label's first frame, and the frame after its last."""
     confidences: Array
     """Each label's mean probability over its span."""
     words: list[Word]
+    """The text's words, in order, with their frames."""
     score: float
     """The acoustic score, with the weighted language model and the bonuses."""
     acoustic_score: float
+    """The part of `score` that comes from the frames."""
     lm_score: float
-    """Not weighted. 0 without a language model."""
+    """The language model's score, not weighted. It is 0 without a model."""
     lines: list[Line] = field(default_factory=list)
     """The lines of an aligned text that are not empty. A decoded text has none."""
     gaps: list[Gap] = field(default_factory=list)

@@ -26,8 +26,11 @@ class TuneResult(Record):
     """What `tune` found. Both rates are on the data that it was given."""
 
     decoder: Decoder
+    """The decoder with the chosen weights."""
     before: ErrorRate
+    """The error rate with the weights that it had."""
     after: ErrorRate
+    """The error rate with the chosen ones."""
 
 
 def tuned_weights(decoder: Decoder) -> list[str]:

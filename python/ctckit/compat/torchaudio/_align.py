@@ -81,7 +81,9 @@ class TokenSpan:
     """The frames of one label. `len` gives their number."""
 
     token: int
+    """The label's class."""
     start: int
+    """Its first frame."""
     end: int
     """The frame after its last."""
     score: float

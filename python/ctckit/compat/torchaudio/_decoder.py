@@ -28,6 +28,7 @@ class CTCHypothesis(NamedTuple):
     words: list[str]
     """Empty without a lexicon."""
     score: float
+    """As `ctc_decoder` defines it."""
     timesteps: torch.Tensor
     """[L], int32: each token's first frame in that path, which is 1 more than in the input."""
 
