@@ -47,9 +47,10 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", samples.PAGES, ids=lambda page: page.name)
-def test_the_readme_links_the_page_and_its_links_lead_somewhere(page):
-    readme = samples.ROOT / "README.md"
-    assert page == readme or (page, "") in links(readme)
+def test_the_overview_links_the_page_and_its_links_lead_somewhere(page):
+    """As the repository shows them. `make docs` checks the site, which lacks the README."""
+    overview = samples.ROOT / "docs" / "index.md"
+    assert page in (overview, samples.ROOT / "README.md") or (page, "") in links(overview)
     for file, anchor in links(page):
         assert file.exists()
         assert not anchor or anchor in anchors(file), file

@@ -1,4 +1,4 @@
-/* Finding out which states may lie on a best path. docs/alignment.md has the proof. */
+/* Finding out which states may lie on a best path. docs/algorithms.md has the proof. */
 #pragma once
 
 #include "ctc/align/row.h"
