@@ -23,11 +23,11 @@ if not (files := sorted(given.pop("folder").resolve().glob("*.npy"))):
 workers = given.pop("workers", os.cpu_count())
 given |= {} if "scheduler" in given else {"workers": workers}
 
-with tempfile.NamedTemporaryFile("w") as manifest:
-    manifest.writelines(json.dumps({"scores_filepath": str(file)}) + "\n" for file in files)
-    manifest.flush()
+with tempfile.TemporaryDirectory() as folder:
+    manifest = Path(folder, "manifest.jsonl")
+    manifest.write_text("".join(json.dumps({"scores_filepath": str(it)}) + "\n" for it in files))
     options = [f"--{name.replace('_', '-')}={value}" for name, value in given.items()]
-    command = [sys.executable, "-m", "ctckit", "decode", "--manifest", manifest.name, *options]
+    command = [sys.executable, "-m", "ctckit", "decode", "--manifest", str(manifest), *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         for item in map(json.loads, process.stdout or ()):
             if "error" in item:

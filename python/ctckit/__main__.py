@@ -1,5 +1,6 @@
 """The `ctckit` command: running it, and turning whatever goes wrong into one line."""
 
+import errno
 import io
 import os
 import re
@@ -42,9 +43,11 @@ def _print(text: str) -> None:
     try:
         with tqdm.external_write_mode():
             print(text, end="", flush=True)
-    except OSError:
+    except OSError as error:
         # Python would try the rest of the buffer again at its exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if sys.platform == "win32" and error.errno == errno.EINVAL:  # Its code for a closed pipe.
+            raise BrokenPipeError from None
         raise
 
 
@@ -59,7 +62,7 @@ def _run(argv: Sequence[str] | None) -> None:
     if sys.stdout is None:
         raise ValueError("standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     for text in command(**options):
         _print(text)
 

@@ -1,14 +1,14 @@
 import contextlib
 import inspect
+import io
 import json
 import os
-import pty
 import signal
 import subprocess
 import sys
 import sysconfig
-import termios
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import ctckit
@@ -154,7 +154,6 @@ def test_plan_and_info(run):
         ("decode hi.npy --vocab t.txt", 1, "(--blank 0 and --blank -1 are common)"),
         ("decode hi.npy --vocab .", 1, "folder .: it has none of"),
         ("decode hi.npy --vocab hi.npy", 1, "hi.npy has a zero byte, so it is not UTF-8"),
-        ("decode pipe --vocab v.json", 1, "pipe is a pipe"),
         ("decode t.txt --vocab v.json", 1, "t.txt is not a whole .npy file"),
         ("decode cut.npy --vocab v.json", 1, "cut.npy is not a whole .npy file"),
         ("decode empty.npy --vocab v.json", 1, "empty.npy is not a whole .npy file"),
@@ -184,12 +183,24 @@ def test_a_mistake_gets_one_line(run, line, status, cause):
     Path("cut.npy").write_bytes(Path("hi.npy").read_bytes()[:-1])
     Path("empty.npy").touch()
     Path("mms.json").write_text('{"eng": {"<pad>": 0}}')
-    os.mkfifo("pipe")
     np.save("objects.npy", np.array([[None]]))
     np.save("integers.npy", peaks("A").astype(int))
     np.save("narrow.npy", peaks("A")[:, :9])
     np.save("nan.npy", peaks("A") * np.nan)
     assert cause in run(line, status=status)
+
+
+@pytest.mark.posix("mkfifo")
+def test_scores_in_a_pipe_are_refused(run):
+    os.mkfifo("pipe")
+    assert "pipe is a pipe" in run("decode pipe --vocab v.json", status=1)
+
+
+def test_wildcards_are_expanded_where_no_shell_does_it(run, monkeypatch):
+    os.rename("kat.npy", "[a].npy")
+    monkeypatch.setattr("ctckit._cli.combinations.sys", SimpleNamespace(platform="win32"))
+    assert run("decode --vocab v.json *.npy [a].npy h?.npy") == "KAT\nHI YOU\n" * 2
+    assert "*.wav: " in run("decode --vocab v.json *.wav", status=1)
 
 
 def test_a_failure_leaves_the_output_untouched(run):
@@ -263,6 +274,16 @@ def test_the_installed_command_writes_utf8_in_any_locale():
     assert (found["name"], [word["text"] for word in found["words"]]) == ("好", ["é", "好"])
 
 
+def test_standard_output_gets_the_bytes_that_a_file_gets(monkeypatch):
+    Path("t.txt").write_text("Hi — you!", "utf-8")
+    line = "align hi.npy --vocab v.json --text-file t.txt --format srt"
+    as_on_windows = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n")
+    monkeypatch.setattr(sys, "stdout", as_on_windows)
+    assert main(line.split()) == main([*line.split(), "-o", "out"]) == 0
+    assert as_on_windows.buffer.getvalue() == Path("out").read_bytes()
+    assert Path("out").read_bytes().endswith("\nHi — you!\n\n".encode())
+
+
 def test_a_closed_pipe_is_quiet():
     reader, writer = os.pipe()
     os.close(reader)
@@ -271,8 +292,11 @@ def test_a_closed_pipe_is_quiet():
     assert (done.returncode, done.stderr) == (141, b"")
 
 
+@pytest.mark.posix("pseudo-terminal")
 def test_a_terminal_sees_progress_and_ctrl_c_is_quiet():
-    terminal, screen = pty.openpty()
+    import termios
+
+    terminal, screen = os.openpty()
     termios.tcsetwinsize(screen, (24, 80))
     np.save("long.npy", np.tile(peaks("A|___"), (4000, 1)))
     line = "decode --vocab v.json --threads 1 -o out" + " long.npy" * 3000

@@ -6,8 +6,6 @@ import itertools
 import json
 import math
 import multiprocessing
-import pickle
-import subprocess
 import sys
 import types
 from pathlib import Path
@@ -171,15 +169,13 @@ def test_weights_are_read_at_each_call_and_a_copy_has_its_own(arpa):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_pickle_names_the_model_and_a_forked_worker_does_not_read_it_again(arpa):
+@pytest.mark.parametrize("start", ["spawn", pytest.param("fork", marks=pytest.mark.posix("fork"))])
+def test_a_pickle_names_the_model_and_a_forked_worker_does_not_read_it_again(arpa, start):
     decoder, items = build(LABELS, arpa, alpha=0.9), [noise(9, 4, seed) for seed in range(3)]
     wanted = [decoder.decode_beams(item) for item in items]
-    script = "import pickle, sys; d, x = pickle.load(sys.stdin.buffer); print(d.decode_beams(x))"
-    pickled = pickle.dumps((decoder, items[0]))
-    printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], input=pickled)
-    assert printed.decode().strip() == str(wanted[0])
-    arpa.unlink()
-    with multiprocessing.get_context("fork").Pool(1) as pool:
+    if start == "fork":
+        arpa.unlink()
+    with multiprocessing.get_context(start).Pool(1) as pool:
         assert pool.map(decoder.decode_beams, items) == wanted
 
 

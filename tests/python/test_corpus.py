@@ -1,6 +1,5 @@
 """`decode` and `align` over a manifest of scores. Recordings and Dask are tested elsewhere."""
 
-import fcntl
 import json
 import os
 import shutil
@@ -13,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ctckit.__main__ import main
+from ctckit._cli.results import lock
 from spoken import LETTERS, peaks
 
 DECODE = "decode --manifest corpus/m.jsonl --vocab v.json"
@@ -177,7 +177,8 @@ def test_a_later_version_a_damaged_line_and_a_second_writer_are_refused(run):
     Path("out").write_bytes(whole.replace(b'"words"', b"words"))
     assert "line 1, is damaged" in run(DECODE + " -o out", status=1).err
     with open("out", "wb") as held:
-        fcntl.flock(held, fcntl.LOCK_EX)
+        assert lock(held)
+        assert Path("out").read_bytes() == b""  # Others may follow its progress.
         assert "another run" in run(DECODE + " -o out", status=1).err
 
 

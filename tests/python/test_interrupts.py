@@ -8,6 +8,8 @@ import ctckit
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.posix("timer of CPU time")
+
 VOCABULARY = ctckit.Vocabulary(["<blank>", "|", *"abcdefghijklmnopqrstuvwxyz"])
 CLASSES = len(VOCABULARY)
 

@@ -75,8 +75,12 @@ def test_a_deepspeech_scorer(load):
         model.words()
 
 
-def test_gzip_and_pipes(load, tmp_path):
+def test_gzip(load):
     check_scores(load(gzip.compress(FILES["trie"])))
+
+
+@pytest.mark.posix("mkfifo")
+def test_a_pipe(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with ThreadPoolExecutor(1) as pool:
         pool.submit((tmp_path / "pipe").write_bytes, FILES["no_words"] + bytes(2**20))

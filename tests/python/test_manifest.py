@@ -65,6 +65,5 @@ def test_what_is_no_manifest_is_refused_whole(tmp_path):
         entries(tmp_path, "a.wav\tone\nb.wav\ttwo\n")
     with pytest.warns(UserWarning, match="is empty"):
         assert entries(tmp_path, "\n") == []
-    os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ValueError, match="not a file"):
-        count_entries(str(tmp_path / "pipe"))
+        count_entries(os.devnull)

@@ -39,11 +39,11 @@ def test_the_same_bits_every_time(threads):
 def test_a_signal_ends_a_long_call(threads):
     # Left alone, this call would take an hour.
     code = f"""
-        import signal
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        import signal, threading
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         scores = np.broadcast_to(np.zeros(3, "f4"), (4_000_000, 3))
         target = 1 + np.arange(1_500_000) % 2
-        signal.setitimer(signal.ITIMER_REAL, 0.3)
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
         try:
             ctckit.ctc_loss(scores, target, grad=False, threads={threads})
         except KeyboardInterrupt:
@@ -52,6 +52,7 @@ def test_a_signal_ends_a_long_call(threads):
     assert run(code) == "interrupted 0.0"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces RLIMIT_AS")
 def test_a_failed_allocation_is_a_memory_error():
     code = """
         import resource
@@ -69,7 +70,7 @@ def test_a_failed_allocation_is_a_memory_error():
 @pytest.mark.parametrize(
     ("variables", "threads"),
     [
-        ({}, len(os.sched_getaffinity(0))),
+        ({}, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()),
         ({"OMP_NUM_THREADS": "5,2"}, 5),
         ({"OMP_NUM_THREADS": "5", "CTCKIT_NUM_THREADS": "3"}, 3),
         ({"OMP_NUM_THREADS": "5", "CTCKIT_NUM_THREADS": ""}, 5),
@@ -93,6 +94,7 @@ def test_no_framework_is_imported():
     assert run("import sys; print({'torch', 'jax', 'ml_dtypes'} & sys.modules.keys())") == "set()"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak memory in Linux's unit")
 def test_a_million_frames_in_a_stream_take_no_more_memory():
     code = """
         import resource
@@ -110,11 +112,11 @@ def test_a_million_frames_in_a_stream_take_no_more_memory():
 
 def test_a_signal_handler_that_uses_a_busy_stream_gets_an_error():
     code = """
-        import signal
+        import signal, threading
         stream = ctckit.BeamStream(30, beam_width=5000)
         frames = np.broadcast_to(np.linspace(-1, 1, 30), (10**6, 30))
-        signal.signal(signal.SIGALRM, lambda *_: stream.best())
-        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        signal.signal(signal.SIGINT, lambda *_: stream.best())
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
         try:
             stream.push(frames)
         except RuntimeError as error:

@@ -104,6 +104,7 @@ def status_of_child(call):
     return os.waitpid(child, 0)[1]
 
 
+@pytest.mark.posix("fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_forking_while_other_threads_call(call_everything):
     stop = threading.Event()

@@ -1,5 +1,4 @@
 import json
-import resource
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +49,10 @@ def test_the_options_that_it_prints_mend_decode(run, more, weights):
     ]
 
 
+@pytest.mark.posix("setrlimit")
 def test_characters_of_more_files_than_may_be_open(run):
+    import resource
+
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (100, limits[1]))
     try:

@@ -116,6 +116,7 @@ def test_json_may_be_one_long_line(read):
     assert read(text).tokens == tuple(tokens)
 
 
+@pytest.mark.posix("/dev/fd")
 def test_a_pipe_is_read_once():
     reader, writer = os.pipe()
     os.write(writer, b"<blk> 0\na 1\n")
@@ -231,6 +232,7 @@ def test_real_files(read, name, format, count, blank, some):
         assert read_vocabulary(path, None) == read_vocabulary(path, "lines")
 
 
+@pytest.mark.posix("modes for a group")
 def test_a_written_file_keeps_its_link_and_permissions(tmp_path):
     file, link = tmp_path / "file", tmp_path / "link"
     file.write_bytes(b"old")
@@ -253,6 +255,18 @@ def test_a_failed_write_leaves_nothing(tmp_path, monkeypatch, failure):
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 
+@pytest.mark.skipif(sys.platform != "win32", reason="other systems replace an open file")
+def test_a_file_that_cannot_be_replaced_is_left_alone(tmp_path):
+    (file := tmp_path / "file").write_bytes(b"old")
+    with open(file, "rb"), pytest.raises(PermissionError, match="open in a program"):
+        write_whole(file, b"new")
+    file.chmod(stat.S_IREAD)
+    with pytest.raises(PermissionError, match="read-only"):
+        write_whole(file, b"new")
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.posix("mkfifo")
 def test_a_pipe_is_written_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:

@@ -83,8 +83,9 @@ def test_what_is_no_folder(folder, monkeypatch):
     files = folder(vocab=LETTERS)
     with pytest.raises(NotADirectoryError, match=r"Vocabulary\.load"):
         Vocabulary.from_pretrained(files / "vocab.json")
-    with pytest.raises(FileNotFoundError, match="No such folder"):
-        Vocabulary.from_pretrained(str(files / "absent"))
+    for absent in str(files / "absent"), "Q:/absent", r"models\absent":
+        with pytest.raises(FileNotFoundError, match="No such folder"):
+            Vocabulary.from_pretrained(absent)
     with pytest.raises(ModuleNotFoundError, match=r"pip install 'ctckit\[hub\]'"):
         Vocabulary.from_pretrained("owner/model")
     with pytest.raises(ValueError, match="is a folder"):

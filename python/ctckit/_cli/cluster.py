@@ -1,6 +1,7 @@
 """Sharing a manifest's lines among Dask's workers. Only options, lines and results are sent."""
 
 import contextlib
+import ctypes
 import itertools
 import logging
 import secrets
@@ -70,7 +71,11 @@ def _work(run: str, make: Callable[[], Job], entries: list[Entry]) -> tuple[list
 def _without_ctrl_c() -> Iterator[None]:
     """Workers that start meanwhile inherit this. Ctrl-C would make each print a traceback."""
     with contextlib.ExitStack() as stack:
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            ignore = ctypes.windll.kernel32.SetConsoleCtrlHandler
+            ignore(None, True)
+            stack.callback(ignore, None, False)
+        else:
             resource_tracker.ensure_running()  # Its start would unblock the signal.
             before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
             stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)

@@ -1,6 +1,8 @@
 """Which options go together, where argparse cannot say it."""
 
+import glob
 import os
+import sys
 from dataclasses import fields
 from inspect import signature
 from pathlib import Path
@@ -12,6 +14,11 @@ from . import commands, corpus
 from .jobs import SUBTITLE_OPTIONS, Aligning, Decoding
 
 _JOBS: dict[Any, Any] = {commands.decode: Decoding, commands.align: Aligning}
+
+
+def _expanded(name: str) -> list[str]:
+    """The shells of Windows leave * and ? to the program, and no file's name there has either."""
+    return sorted(glob.glob(name.replace("[", "[[]"))) or [name]
 
 
 def _for_files(options: dict[str, Any]) -> None:
@@ -61,6 +68,8 @@ def settle(options: dict[str, Any], paths: set[str]) -> None:
         raise ValueError("--device needs --model")
     if options["command"] is commands.find and not options.keys() & {"phrases", "phrases_file"}:
         raise ValueError("--phrases or --phrases-file is required")
+    if sys.platform == "win32" and "files" in options:
+        options["files"] = [file for name in options["files"] for file in _expanded(name)]
     usual_format = options.pop("usual_format", None)
     if options["command"] in _JOBS and "manifest" in options:
         _for_a_corpus(options, paths)

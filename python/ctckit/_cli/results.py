@@ -31,6 +31,8 @@ _MODEL_FILES = (
     "language_model/*",
 )
 _DIGESTED_BYTES = 2**22
+_LOCKED_BYTE = 2**40
+"""On Windows a lock stops readers too, so it lies past the end of the file."""
 
 
 def _content(path: Path) -> object:
@@ -75,24 +77,38 @@ def line_of(entry: Entry, command: str, outcome: Outcome) -> str:
     return f"{_start(entry, command)}{', '.join(parts)}}}\n"
 
 
+def lock(file: BinaryIO) -> bool:
+    """Hold a file until it is closed. Return False if another run holds it."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            file.seek(_LOCKED_BYTE)
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    except OSError:  # Some clusters' file systems have no locks.
+        pass
+    return True
+
+
 @contextlib.contextmanager
 def opened(path: str) -> Iterator[BinaryIO]:
     """Open the output for this run alone. One that fails before its first line leaves no file."""
     is_new = not os.path.lexists(path)
     with open(path, "a+b") as file:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise ValueError(f"{path} is being written by another run") from None
-            except OSError:  # Some clusters' file systems have no locks.
-                pass
+        if not lock(file):
+            raise ValueError(f"{path} is being written by another run")
         try:
             yield file
         except BaseException:
             if is_new and not os.fstat(file.fileno()).st_size:
+                if sys.platform == "win32":  # It deletes no open file.
+                    file.close()
                 os.unlink(path)
             raise
         os.fsync(file.fileno())

@@ -4,6 +4,7 @@ import json
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
@@ -64,14 +65,18 @@ def write_whole(path: FilePath, content: bytes) -> None:
     draft = target.with_name(f".ctckit-{secrets.token_hex(8)}")
     try:
         with open(draft, "xb") as file:
-            if target.exists():
+            # The one mode that Windows has is read-only, and such a draft could not be deleted.
+            if target.exists() and sys.platform != "win32":
                 shutil.copymode(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        cause = error.strerror
+        if sys.platform == "win32" and isinstance(error, PermissionError) and target.exists():
+            cause = "it cannot be replaced, as it is read-only or open in a program"
+        raise OSError(error.errno, cause, os.fspath(path)) from None
     finally:
         if os.path.lexists(draft):
             draft.unlink()

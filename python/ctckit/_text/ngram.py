@@ -41,7 +41,7 @@ class NgramModel(Public):
             try:
                 if packed:
                     self._handle = _core.ngram_read(gzip.GzipFile(fileobj=file).read)
-                elif file.seekable():
+                elif os.path.isfile(name):
                     self._handle = _core.ngram_load(os.fsencode(name))
                 else:  # A pipe has lost the bytes that were peeked at.
                     self._handle = _core.ngram_read(file.read)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ _VOCABULARIES = ("tokenizer.json", "vocab.json", "alphabet.json")
 _SETTINGS = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 """In the order in which transformers adds those that a vocabulary lacks."""
+_ONLY_A_PATH = re.compile(r"^[./~]|[:\\]")
+"""What no model's name has, and a path may."""
 
 
 def hub_package(name: str) -> Any:
@@ -40,7 +43,7 @@ def model_folder(name_or_folder: FilePath, extra: Iterable[str] = ()) -> Path:
             errno.ENOTDIR, "Not a model's folder (Vocabulary.load reads one file)", name
         )
     missing = FileNotFoundError(errno.ENOENT, "No such folder", name)
-    if not isinstance(name_or_folder, str) or name.startswith((".", "/", "~")):
+    if not isinstance(name_or_folder, str) or _ONLY_A_PATH.search(name):
         raise missing
     huggingface_hub = hub_package(name)
 
