@@ -85,8 +85,8 @@ hooks:
 
 plugins:
   - search:
-      # Also at underscores and dots, so that "penalty" finds `blank_penalty`.
-      separator: '[\s\-_.,:=()\[\]"]+'
+      # Also at dots and brackets, so that a name is found inside code.
+      separator: '[\s\-.,;:=*()\[\]"]+'
   - mkdocstrings:
       handlers:
         python:
@@ -109,6 +109,7 @@ plugins:
             show_bases: false
             show_if_no_docstring: false
             show_labels: false
+            show_overloads: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
