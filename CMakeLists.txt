@@ -28,7 +28,18 @@ endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-find_package(Threads REQUIRED)
+
+if(MSVC)
+  message(FATAL_ERROR "ctckit's kernels use the vectors of GNU C, which Microsoft's compiler lacks. "
+    "Run `pip install ziglang`, and configure with `-G Ninja --toolchain cmake/zig.cmake`. "
+    "Microsoft's compiler can call the DLL that this builds.")
+elseif(WIN32)
+  set(other_system posix)
+else()
+  set(other_system windows)
+  find_package(Threads REQUIRED)
+  set(system_libraries m Threads::Threads ${CMAKE_DL_LIBS})
+endif()
 
 # What every source file of the project is compiled with. Results must not depend on what a compiler
 # chooses to fuse. Vectors wider than the baseline's never cross a call, so psabi has no case here.
@@ -45,6 +56,7 @@ include(cmake/kernels.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM sources ${kernel_sources} ${sources_for_64})
+list(FILTER sources EXCLUDE REGEX "/src/os/${other_system}/[^/]*$")
 add_library(ctckit_objects OBJECT EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(ctckit_objects PRIVATE ctckit_flags)
 
@@ -54,7 +66,7 @@ function(add_ctckit_library name kind)
   set_target_properties(${name} PROPERTIES OUTPUT_NAME ctckit)
   target_include_directories(${name} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
-  target_link_libraries(${name} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE ${system_libraries})
 endfunction()
 
 add_ctckit_library(ctckit_static STATIC)
@@ -72,6 +84,14 @@ else()
   if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     # The pool's threads sleep inside the library, so dlclose must leave it mapped.
     target_link_options(ctckit PRIVATE -Wl,-z,nodelete)
+  elseif(WIN32)
+    # The static library shares these objects, and `dllexport` would make its users export them too.
+    file(STRINGS include/ctckit.h declarations REGEX "^CTCK_API ")
+    string(REGEX MATCHALL "ctck_[a-z0-9_]+\\(" exports "${declarations}")
+    string(REGEX REPLACE "\\(;?" "\n" exports "${exports}")
+    file(CONFIGURE OUTPUT ctckit.def CONTENT "EXPORTS\n${exports}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/ctckit.h)
+    target_sources(ctckit PRIVATE ${PROJECT_BINARY_DIR}/ctckit.def)
   endif()
   if(CTCKIT_INSTALL)
     include(cmake/install.cmake)

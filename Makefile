@@ -93,7 +93,7 @@ format: $(VENV)/linters
 # core go first, so that none is left to run alone at the end.
 check: check-packages check-fuzz check-old-jax check-tools check-kenlm check-install check-interface \
     check-frameworks check-cuda-python check-address check-cuda-host check-nvcc check-neon \
-    check-threads check-avx512 lint
+    check-threads check-avx512 check-windows check-musl check-macos lint
 
 PYTHON_INCLUDE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('include'))")
 # At its default depth, the analyser alone takes several minutes.
@@ -104,13 +104,14 @@ TIDY = xargs -P 2 -I {} clang-tidy --quiet {} -- -D_GNU_SOURCE -Iinclude -Isrc -
 HOST_CXX := $(filter-out cuda/platform/% tests/cuda/device.cu,$(filter %.cu %.cpp,$(C_FILES)))
 KERNELS := $(filter-out %/dispatch.c,$(wildcard src/kernels/*.c))
 WIDE_KERNELS := $(wildcard src/kernels/wide/*.c)
+WINDOWS := $(wildcard src/os/windows/*.c)
 AVX2 := -mavx2 -mfma -mf16c
 
 # A new field could hide in the padding at a struct's end, but not in that between fields.
 no_padding_at_ends = found=$$(clang -target $(1) -ffreestanding -Wpadded -fsyntax-only \
     include/ctckit.h 2>&1) && ! echo "$$found" | grep 'padding size'
 
-lint: $(VENV)/tools
+lint: $(VENV)/tools build/cross/ready
 	$(BIN)/clang-format --dry-run -Werror $(C_FILES)
 	$(BIN)/ruff format --check -q .
 	$(BIN)/ruff check -q .
@@ -120,7 +121,8 @@ lint: $(VENV)/tools
 	$(call no_padding_at_ends,i386-linux-gnu)
 	$(call no_padding_at_ends,armv7-linux-gnueabihf)
 	$(CXX) -x c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -Iinclude examples/loss.c
-	printf '%s\n' $(filter-out $(KERNELS) $(WIDE_KERNELS),$(filter %.c,$(C_FILES))) | $(TIDY)
+	printf '%s\n' $(filter-out $(KERNELS) $(WIDE_KERNELS) $(WINDOWS),$(filter %.c,$(C_FILES))) | $(TIDY)
+	printf '%s\n' $(WINDOWS) | $(TIDY) $(WINDOWS_HEADERS)
 	printf '%s\n' $(KERNELS) | $(TIDY) -DISA=avx2 -DREAL_BITS=32 $(AVX2)
 	printf '%s\n' $(KERNELS) $(WIDE_KERNELS) | $(TIDY) -DISA=portable -DREAL_BITS=64
 	printf '%s\n' $(HOST_CXX) | $(TIDY) -x c++ -std=c++17

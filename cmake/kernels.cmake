@@ -5,10 +5,17 @@ list(FILTER kernel_sources EXCLUDE REGEX "/dispatch\\.c$")
 
 file(GLOB sources_for_64 CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/kernels/wide/*.c)
 
+# The compiler knows its target, which on macOS and Windows need not be the system's processor.
+if(CMAKE_OSX_ARCHITECTURES MATCHES ";")
+  message(FATAL_ERROR "Build ctckit for one architecture at a time, and join the results with lipo")
+endif()
+include(CheckSymbolExists)
+check_symbol_exists(__x86_64__ "" CTCKIT_FOR_X86_64)
+check_symbol_exists(__aarch64__ "" CTCKIT_FOR_AARCH64)
 set(isas portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+if(CTCKIT_FOR_X86_64)
   list(APPEND isas avx2 avx512)
-elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+elseif(CTCKIT_FOR_AARCH64)
   list(APPEND isas neon)
 endif()
 

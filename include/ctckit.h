@@ -25,7 +25,7 @@ extern "C" {
 
 #define CTCK_VERSION "0.2.0"
 
-#if defined(__GNUC__) && !defined(CTCK_API)
+#if defined(__GNUC__) && !defined(_WIN32) && !defined(CTCK_API)
 #define CTCK_API __attribute__((visibility("default")))
 #elif !defined(CTCK_API)
 #define CTCK_API
@@ -580,7 +580,7 @@ CTCK_API ctck_status ctck_align_workspace(const ctck_context *context,
 typedef struct ctck_ngram_model ctck_ngram_model;
 
 /* A binary is mapped, so that processes share it, and must not be overwritten while the model
- * lives. */
+ * lives. On Windows the path is UTF-8, whatever the code page. */
 CTCK_API ctck_status ctck_ngram_load(const ctck_context *context, const char *path,
                                      ctck_ngram_model **model);
 

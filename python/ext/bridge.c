@@ -1,5 +1,6 @@
 #include "bridge.h"
 
+#include <math.h>
 #include <time.h>
 
 /* Looking for signals takes the GIL, so it is done this seldom. */
@@ -86,16 +87,17 @@ const char **strings_in(PyObject *tuple) {
     return strings;
 }
 
+/* Standard C has no monotonic clock. A jump of this one only brings a check forward. */
 static double seconds_now(void) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    (void)timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 static int signal_raised(void *user) {
     released_call *call = user;
-    if (!pthread_equal(pthread_self(), call->caller) ||
-        seconds_now() - call->last_check < SECONDS_BETWEEN_CHECKS)
+    if (PyThread_get_thread_ident() != call->caller ||
+        fabs(seconds_now() - call->last_check) < SECONDS_BETWEEN_CHECKS)
         return 0;
     PyEval_RestoreThread(call->state);
     int raised = PyErr_CheckSignals();
@@ -107,7 +109,7 @@ static int signal_raised(void *user) {
 void begin_call(released_call *call, long long threads) {
     call->context = (ctck_context){
         .size = sizeof call->context, .user = call, .threads = threads, .cancelled = signal_raised};
-    call->caller = pthread_self();
+    call->caller = PyThread_get_thread_ident();
     call->last_check = seconds_now();
     call->state = PyEval_SaveThread();
 }

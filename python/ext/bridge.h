@@ -3,8 +3,6 @@
 
 #include "fields.h"
 
-#include <pthread.h>
-
 /* An argument that is None, or a pair: an object with a buffer or a GpuArray, and its ctck_type. */
 typedef struct {
     Py_buffer buffer;
@@ -27,7 +25,7 @@ const char **strings_in(PyObject *tuple);
 typedef struct {
     ctck_context context;
     PyThreadState *state;
-    pthread_t caller;
+    unsigned long caller;
     double last_check;
     PyObject *gpu_array;
 } released_call;

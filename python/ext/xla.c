@@ -1,10 +1,13 @@
 /* The CTC loss as a foreign function of XLA, which ctckit.jax calls. It runs without the GIL. */
 #include "functions.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <dlfcn.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#endif
 
 #include "xla_frame.h"
 
@@ -159,18 +162,22 @@ static xla_error *cpu_handler(const xla_frame *frame) {
 
 static int (*get_pointer_attribute)(void *value, int attribute, uintptr_t pointer);
 
+#ifdef __linux__
 /* XLA has loaded the driver by now. Without one, the back end's loader says what is missing. */
 static void find_driver(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
     if (driver)
         *(void **)&get_pointer_attribute = dlsym(driver, "cuPointerGetAttribute");
 }
+#endif
 
 /* Asks the driver which GPU holds the memory, as older versions of XLA do not tell. */
 static xla_error *find_gpu(const xla_frame *frame, const void *memory, xla_place *place) {
     enum { DEVICE_ORDINAL = 9 };
+#ifdef __linux__
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_driver);
+#endif
     *place = (xla_place){CTCK_DEVICE_CUDA, 0};
     int error = 0;
     if (get_pointer_attribute)

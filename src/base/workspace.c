@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "base/status.h"
-#include "os/pages.h"
+#include "os/mapping.h"
 
 /* Rounding up to this lets a kept block serve the next, slightly larger batch too. */
 #define GRAIN ((size_t)256 << 10)

@@ -4,11 +4,18 @@
 
 #include "base/status.h"
 #include "device/gpu.h"
-#include "os/environment.h"
 #include "os/library.h"
-#include "os/once.h"
+#include "os/threads.h"
 
 #define LIBRARY "libctckit_cuda.so"
+
+#ifdef __linux__
+#define CURE                                                                                       \
+    "install the CUDA toolkit, 12.1 or later, and install ctckit again from source with nvcc on "  \
+    "the PATH"
+#else
+#define CURE "it is made for Linux, so install ctckit there, or on Windows under WSL"
+#endif
 
 static const ctck_backend *loaded;
 static char cause[512];
@@ -16,13 +23,9 @@ static char cause[512];
 #define GIVE_UP(...) (void)snprintf(cause, sizeof cause, __VA_ARGS__)
 
 static void load(void) {
-    const char *named = environment_variable("CTCKIT_CUDA_LIBRARY");
-    void *library = named ? ctck_open_library(named) : ctck_open_library_beside_us(LIBRARY);
-    const ctck_backend *backend = library ? ctck_library_symbol(library, BACKEND_SYMBOL) : NULL;
+    const ctck_backend *backend = ctck_load_symbol("CTCKIT_CUDA_LIBRARY", LIBRARY, BACKEND_SYMBOL);
     if (!backend) {
-        GIVE_UP("ctckit has no CUDA back end here: install the CUDA toolkit, 12.1 or later, and "
-                "install ctckit again from source with nvcc on the PATH (%s)",
-                ctck_library_error());
+        GIVE_UP("ctckit has no CUDA back end here: " CURE " (%s)", ctck_error_message());
         return;
     }
     if (strcmp(backend->version, CTCK_VERSION) != 0) {

@@ -9,6 +9,7 @@
 #include "base/workspace.h"
 #include "lm/arpa/read.h"
 #include "lm/kenlm/open.h"
+#include "os/mapping.h"
 
 enum { HEAD_BYTES = sizeof KENLM_START - 1 };
 
@@ -151,7 +152,7 @@ ctck_status ctck_ngram_load(const ctck_context *context, const char *path,
     TRY(begin(&ours, context, model));
     if (!path)
         return FAIL(CTCK_ERROR_VALUE, "path is null");
-    file from = {fopen(path, "rbe"), 0};
+    file from = {ctck_open_file(path), 0};
     if (!from.stream)
         return FAIL(CTCK_ERROR_VALUE, "could not open %.300s: %s", path, strerror(errno));
     ctck_status status = load_file(&ours, &from, model);

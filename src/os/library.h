@@ -1,14 +1,8 @@
 /* Loading shared libraries, which then stay loaded. */
 #pragma once
 
-/* Null on failure, as are the next two. */
-void *ctck_open_library(const char *path);
-
-/* Looks in the folder of the library or extension that holds this code. If the file is not there,
- * as for a static program, it takes the system's search path. */
-void *ctck_open_library_beside_us(const char *file);
-
-const void *ctck_library_symbol(void *library, const char *name);
-
-/* The cause of this thread's latest failure above. Ask once. */
-const char *ctck_library_error(void);
+/* Returns the address of a library's symbol. The library is the one that the environment variable
+ * names. Without that it is `file`, in the folder of the library or extension that holds this code,
+ * or else, as for a static program, where the system looks. Null on failure, with the cause in
+ * ctck_error_message. */
+const void *ctck_load_symbol(const char *variable, const char *file, const char *symbol);

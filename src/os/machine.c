@@ -1,23 +1,10 @@
 #include "os/machine.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/sizes.h"
-#include "os/cgroup.h"
 #include "os/environment.h"
-#include "os/once.h"
-
-static size_t memory_limit;
-static int64_t cpu_quota;
-
-static void read_limits(void) {
-    ctck_cgroup_limits limits = ctck_read_cgroup_limits("/proc/self/cgroup", "/sys/fs/cgroup");
-    size_t installed = size_times((size_t)sysconf(_SC_PAGESIZE), sysconf(_SC_PHYS_PAGES));
-    memory_limit = (uint64_t)limits.memory < installed ? (size_t)limits.memory : installed;
-    cpu_quota = limits.cpus;
-}
+#include "os/resources.h"
 
 /* OMP_NUM_THREADS may be a list, of which the first entry counts. */
 static int64_t count_in_environment(const char *name) {
@@ -25,23 +12,12 @@ static int64_t count_in_environment(const char *name) {
     return text ? strtoll(text, NULL, 10) : 0;
 }
 
-static int64_t usable_cpus(void) {
-#ifdef __linux__
-    cpu_set_t cpus;
-    if (sched_getaffinity(0, sizeof cpus, &cpus) == 0)
-        return CPU_COUNT(&cpus);
-#endif
-    return max64(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
 int64_t ctck_default_threads(void) {
     int64_t count = count_in_environment("CTCKIT_NUM_THREADS");
     if (count < 1)
         count = count_in_environment("OMP_NUM_THREADS");
-    if (count < 1) {
-        RUN_ONCE(read_limits);
-        count = min64(usable_cpus(), cpu_quota);
-    }
+    if (count < 1)
+        count = ctck_usable_cpus();
     return min64(count, MAX_THREADS);
 }
 
@@ -57,6 +33,5 @@ int64_t ctck_workers_worth(const ctck_context *context, double seconds) {
 }
 
 size_t ctck_share_of_memory(double proportion) {
-    RUN_ONCE(read_limits);
-    return (size_t)(proportion * (double)memory_limit);
+    return (size_t)(proportion * (double)ctck_usable_memory());
 }

@@ -1,10 +1,9 @@
 /* Waiting awake, for about as long as it would take to sleep and be woken. */
 #pragma once
 
-#include <sched.h>
 #include <stdbool.h>
 
-#include "os/clock.h"
+#include "os/threads.h"
 #include "simd/cpu.h"
 
 #define SPIN_SECONDS 200e-6
@@ -20,8 +19,8 @@ static inline bool keep_spinning(spin *wait) {
     cpu_relax();
     if (++wait->turns % 64)
         return true;
-    sched_yield();
+    ctck_yield();
     if (wait->since == 0)
-        wait->since = seconds_now();
-    return seconds_now() - wait->since < SPIN_SECONDS;
+        wait->since = ctck_seconds_now();
+    return ctck_seconds_now() - wait->since < SPIN_SECONDS;
 }

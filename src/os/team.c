@@ -1,14 +1,13 @@
 #include "os/team.h"
 
-#include <pthread.h>
-
 #include "base/sizes.h"
 #include "base/status.h"
 #include "os/pool.h"
 #include "os/spin.h"
+#include "os/threads.h"
 
 /* A sleeping worker wakes this often to poll: it may be the only one that can see a cancel. */
-#define POLL_NANOSECONDS 50000000L
+enum { POLL_MILLISECONDS = 50 };
 
 typedef struct loop {
     struct loop *next;
@@ -25,8 +24,8 @@ struct ctck_team {
     bool alone;
     atomic_bool cancelled;
 
-    pthread_mutex_t lock; /* Guards what follows, and a loop's workers and helpers. */
-    pthread_cond_t changed;
+    ctck_mutex lock; /* Guards what follows, and a loop's workers and helpers. */
+    ctck_condition changed;
     atomic_uint changes;
     loop *loops;
     bool started, finished;
@@ -45,25 +44,19 @@ bool ctck_team_poll(ctck_team *team) {
 
 static void announce(ctck_team *team) {
     team->changes++;
-    pthread_cond_broadcast(&team->changed);
+    ctck_wake_all(&team->changed);
 }
 
 /* Called with the lock held, and returns with it held, perhaps before anything has changed. */
 static void wait_for_change(ctck_team *team) {
     unsigned seen = team->changes;
-    pthread_mutex_unlock(&team->lock);
+    ctck_unlock(&team->lock);
     ctck_team_poll(team);
     for (spin wait = {0}; team->changes == seen && keep_spinning(&wait);) {
     }
-    pthread_mutex_lock(&team->lock);
-    if (team->changes != seen)
-        return;
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += POLL_NANOSECONDS;
-    until.tv_sec += until.tv_nsec / 1000000000L;
-    until.tv_nsec %= 1000000000L;
-    pthread_cond_timedwait(&team->changed, &team->lock, &until);
+    ctck_lock(&team->lock);
+    if (team->changes == seen)
+        ctck_wait_at_most(&team->changed, &team->lock, POLL_MILLISECONDS);
 }
 
 static void run_tasks(const ctck_team *team, loop *shared, int64_t worker) {
@@ -79,22 +72,22 @@ void ctck_team_for(ctck_team *team, int64_t count, int64_t width, ctck_task *tas
     }
     loop ours = {
         .task = task, .argument = argument, .count = count, .width = width, .workers_joined = 1};
-    pthread_mutex_lock(&team->lock);
+    ctck_lock(&team->lock);
     ours.next = team->loops;
     team->loops = &ours;
     announce(team);
-    pthread_mutex_unlock(&team->lock);
+    ctck_unlock(&team->lock);
 
     run_tasks(team, &ours, 0);
 
-    pthread_mutex_lock(&team->lock);
+    ctck_lock(&team->lock);
     loop **link = &team->loops;
     while (*link != &ours)
         link = &(*link)->next;
     *link = ours.next;
     while (ours.helpers)
         wait_for_change(team);
-    pthread_mutex_unlock(&team->lock);
+    ctck_unlock(&team->lock);
 }
 
 bool ctck_team_await(ctck_team *team, ctck_turn *turn, int64_t index) {
@@ -102,7 +95,7 @@ bool ctck_team_await(ctck_team *team, ctck_turn *turn, int64_t index) {
         if (ctck_team_cancelled(team))
             return false;
         if (!keep_spinning(&wait) && !ctck_team_poll(team))
-            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+            ctck_nap();
     }
     return true;
 }
@@ -118,9 +111,9 @@ static void help_until_finished(ctck_team *team) {
         }
         int64_t worker = open->workers_joined++;
         open->helpers++;
-        pthread_mutex_unlock(&team->lock);
+        ctck_unlock(&team->lock);
         run_tasks(team, open, worker);
-        pthread_mutex_lock(&team->lock);
+        ctck_lock(&team->lock);
         if (--open->helpers == 0)
             announce(team);
     }
@@ -131,17 +124,17 @@ static void work(void *argument, int32_t index) {
     (void)index;
     ctck_team *team = argument;
     float_mode before = enter_float_mode();
-    pthread_mutex_lock(&team->lock);
+    ctck_lock(&team->lock);
     if (!team->started) {
         team->started = true;
-        pthread_mutex_unlock(&team->lock);
+        ctck_unlock(&team->lock);
         team->lead(team, team->argument);
-        pthread_mutex_lock(&team->lock);
+        ctck_lock(&team->lock);
         team->finished = true;
         announce(team);
     }
     help_until_finished(team);
-    pthread_mutex_unlock(&team->lock);
+    ctck_unlock(&team->lock);
     leave_float_mode(before);
 }
 
@@ -151,16 +144,15 @@ ctck_status ctck_team_run(const ctck_context *context, int64_t workers,
                       .lead = lead,
                       .argument = argument,
                       .alone = workers < 2,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .changed = PTHREAD_COND_INITIALIZER};
+                      .lock = MUTEX_INIT,
+                      .changed = CONDITION_INIT};
     if (team.alone)
         work(&team, 0);
     else if (context->parallel_for)
         context->parallel_for(context->user, (int32_t)workers, work, &team);
     else
         ctck_pool_offer((int32_t)workers, work, &team);
-    pthread_cond_destroy(&team.changed);
-    pthread_mutex_destroy(&team.lock);
+    ctck_destroy_both(&team.changed, &team.lock);
     if (!team.finished)
         return FAIL(CTCK_ERROR_VALUE, "the context's parallel_for did not run its tasks");
     return team.cancelled ? FAIL(CTCK_ERROR_CANCELLED, "the call was cancelled") : CTCK_OK;

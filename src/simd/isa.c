@@ -1,6 +1,9 @@
 #include "simd/isa.h"
 
 #include <stdatomic.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "base/ascii.h"
 #include "base/status.h"
@@ -14,24 +17,31 @@ const char *ctck_isa_name(ctck_isa isa) {
     return names[isa];
 }
 
-bool ctck_isa_runs_here(ctck_isa isa) {
 #ifdef __x86_64__
-    __builtin_cpu_init();
-    /* Every processor with these has F16C too. */
-    bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-    if (isa == ISA_avx2)
-        return avx2;
+static bool has_all(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
+
+/* The processor must have the instructions, and the system must save their registers. */
+bool ctck_isa_runs_here(ctck_isa isa) {
+    enum { YMM = 0x06, MASKS_AND_ZMM = 0xe0 };
+    unsigned unused, basic, extended, saved;
+    if (isa == ISA_portable)
+        return true;
+    if (!__get_cpuid(1, &unused, &unused, &basic, &unused) ||
+        !has_all(basic, bit_OSXSAVE | bit_AVX | bit_FMA | bit_F16C) ||
+        !__get_cpuid_count(7, 0, &unused, &extended, &unused, &unused))
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(unused) : "c"(0));
 #ifndef EMULATE_AVX512
-    if (isa == ISA_avx512)
-        return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-#else
-    if (isa == ISA_avx512)
-        return avx2;
+    if (isa == ISA_avx512 &&
+        !(has_all(extended, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL) &&
+          has_all(saved, MASKS_AND_ZMM)))
+        return false;
 #endif
-#endif
-    return isa < ISA_COUNT;
+    return has_all(extended, bit_AVX2) && has_all(saved, YMM);
 }
+#else
+bool ctck_isa_runs_here(ctck_isa isa) { return isa < ISA_COUNT; }
+#endif
 
 ctck_status ctck_choose_isa(ctck_isa *isa) {
     static atomic_int chosen = -1;

@@ -365,7 +365,7 @@ static ctck_status sum_losses(text_call *call, double *loss) {
     union {
         float single[4];
         double wide[4];
-    } found;
+    } found = {0};
     int32_t status[4] = {0};
     ctck_array scores = t->scores,
                targets = ctck_array_1d(labels + first, CTCK_INT32, to - (labels + first)),

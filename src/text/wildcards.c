@@ -49,7 +49,7 @@ ctck_status ctck_hear_and_weigh(ctck_timed_text *t, ctck_range frames, double *s
 /* Aligns one label by itself on these frames. */
 static ctck_status place(ctck_timed_text *t, int64_t label, ctck_range frames) {
     ctck_range *span = &t->spans.items[label];
-    double score;
+    double score = 0;
     ctck_array scores = ctck_scores_on(t, frames),
                target = ctck_array_2d(t->speller.labels.items + label, CTCK_INT32, 1, 1),
                totals = ctck_array_1d(&score, CTCK_FLOAT64, 1),

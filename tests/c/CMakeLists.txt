@@ -2,7 +2,7 @@ set(CTCKIT_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real data; test
 set(CTCKIT_RUNNER "" CACHE STRING "A command to run each test under")
 
 add_library(test_support STATIC check.c operations.c reference.c)
-target_link_libraries(test_support PUBLIC ctckit_flags ctckit_static m Threads::Threads)
+target_link_libraries(test_support PUBLIC ctckit_flags ctckit_static ${system_libraries})
 
 # The exit status 77 means that the instruction set or the data is absent.
 function(add_run name program)
@@ -11,7 +11,10 @@ function(add_run name program)
 endfunction()
 
 file(GLOB tests CONFIGURE_DEPENDS test_*.c)
-if(CMAKE_CROSSCOMPILING)
+if(WIN32)
+  list(FILTER tests EXCLUDE REGEX "_cgroup\\.c$")
+  target_link_libraries(test_support PUBLIC pthread)
+elseif(CTCKIT_RUNNER MATCHES qemu)
   # qemu-user aborts when the child of a fork starts a thread.
   list(FILTER tests EXCLUDE REGEX "_stress\\.c$")
 endif()
@@ -30,6 +33,16 @@ foreach(source IN LISTS tests)
   endif()
 endforeach()
 set_tests_properties(test_ngram PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# Windows looks for a program's libraries beside it.
+set(copies ${CMAKE_CURRENT_BINARY_DIR})
+add_custom_target(test_files ALL
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:ctckit> ${copies}
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:ctckit> ${copies}/Ελληνικά-日本語.library
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/tests/kenlm/model.arpa
+    ${copies}/Ελληνικά-日本語.arpa
+  COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/tests/kenlm/probing.bin
+    ${copies}/Ελληνικά-日本語.bin)
 
 file(GLOB kernel_tests CONFIGURE_DEPENDS kernels/*.c)
 add_executable(test_kernels ${kernel_tests})

@@ -2,15 +2,20 @@
 
 #include <math.h>
 #include <string.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sys/mman.h>
-#include <unistd.h>
+#endif
+
+#include "os/mapping.h"
 
 static uint64_t random_state;
 
 void fail_test(void) {
     printf("\n");
     (void)fflush(stdout);
-    _exit(1);
+    _Exit(1);
 }
 
 void skip_test(const char *reason) {
@@ -46,19 +51,30 @@ static struct {
 } mappings[64];
 static int mapping_count;
 
+/* A multiple of every system's page. */
+enum { GUARD = 64 << 10 };
+
+static bool forbid(char *guard) {
+#ifdef _WIN32
+    return VirtualProtect(guard, GUARD, PAGE_NOACCESS, &(DWORD){0});
+#else
+    return mprotect(guard, GUARD, PROT_NONE) == 0;
+#endif
+}
+
 void *guarded(int64_t bytes) {
-    size_t page = (size_t)sysconf(_SC_PAGESIZE), room = (size_t)round_up(bytes, (int64_t)page);
-    char *start = mmap(NULL, room + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(start != MAP_FAILED && mapping_count < 64, "no buffer of %lld bytes", (long long)bytes);
-    CHECK(!room || mprotect(start + page, room, PROT_READ | PROT_WRITE) == 0, "mprotect");
+    size_t room = (size_t)round_up(bytes, GUARD);
+    char *start = ctck_map_pages(room + 2 * (size_t)GUARD);
+    CHECK(start && mapping_count < 64 && forbid(start) && forbid(start + GUARD + room),
+          "no buffer of %lld bytes", (long long)bytes);
     mappings[mapping_count].start = start;
-    mappings[mapping_count++].bytes = room + 2 * page;
-    return memset(start + page + room - bytes, 0xff, (size_t)bytes);
+    mappings[mapping_count++].bytes = room + 2 * (size_t)GUARD;
+    return memset(start + GUARD + room - bytes, 0xff, (size_t)bytes);
 }
 
 void free_guarded(void) {
     while (mapping_count--)
-        munmap(mappings[mapping_count].start, mappings[mapping_count].bytes);
+        ctck_unmap_pages(mappings[mapping_count].start, mappings[mapping_count].bytes);
     mapping_count = 0;
 }
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "check.h"
-#include "os/cgroup.h"
+#include "os/posix/cgroup.h"
 
 #define NONE INT64_MAX
 

@@ -1,6 +1,6 @@
 /* The accuracy bounds on real models' scores, for the instruction sets that Python does not reach.
  */
-#include <glob.h>
+#include <dirent.h>
 #include <string.h>
 
 #include "reference.h"
@@ -57,20 +57,26 @@ static void take_best_path(problem *p) {
 
 int main(int count, char **arguments) {
     start_test();
-    char pattern[1024];
-    (void)snprintf(pattern, sizeof pattern, "%s/emissions/*.npy", arguments[count - 1]);
-    glob_t files;
-    if (glob(pattern, 0, NULL, &files) != 0)
+    char path[1024];
+    int folder_length = snprintf(path, sizeof path, "%s/emissions/", arguments[count - 1]),
+        files = 0;
+    DIR *folder = opendir(path);
+    if (!folder)
         skip_test("the real data is absent");
-    for (size_t i = 0; i < files.gl_pathc; i++) {
-        printf("%s\n", files.gl_pathv[i]);
-        problem p = load(files.gl_pathv[i]);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        if (!strstr(entry->d_name, ".npy"))
+            continue;
+        (void)snprintf(path + folder_length, sizeof path - folder_length, "%s", entry->d_name);
+        printf("%s\n", path);
+        files++;
+        problem p = load(path);
         take_best_path(&p);
         check_against_reference(&p);
         p.labels /= 2; /* The model is now confident and wrong. */
         check_against_reference(&p);
         free_guarded();
     }
-    globfree(&files);
+    closedir(folder);
+    CHECK(files, "no scores in %s", path);
     return 0;
 }

@@ -3,10 +3,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "operations.h"
+#include "os/threads.h"
 
 enum { CALLERS = 16 };
 
@@ -24,6 +27,7 @@ static void check_all(int first, int64_t threads) {
         check_same((first + i) % OPERATIONS, threads);
 }
 
+#ifdef __GLIBC__
 static void *nothing(void *argument) { return argument; }
 
 /* The pool has no threads yet, and none can get a stack this large. */
@@ -40,6 +44,7 @@ static void no_thread_can_start(void) {
     pthread_attr_destroy(&usual);
     pthread_attr_destroy(&vast);
 }
+#endif
 
 /* One callback fails, when its count passes 0. */
 typedef struct {
@@ -140,22 +145,30 @@ static void a_stream_gives_memory_back(void) {
     ctck_beam_stream_destroy(stream);
 }
 
-static pthread_barrier_t all_started;
+/* macOS has no barriers. Each counter serves once. */
+static void wait_for_all(atomic_int *arrived) {
+    for (++*arrived; *arrived < CALLERS;)
+        ctck_nap();
+}
 
 static void *call_everything(void *number) {
+    static atomic_int started, failed;
     int caller = *(int *)number;
-    pthread_barrier_wait(&all_started);
+    wait_for_all(&started);
     check_all(caller, 1 + caller % 4);
     /* Each thread has its own message. */
     char cause[32];
     (void)snprintf(cause, sizeof cause, "threads is %d,", -1 - caller);
     operations->run(&(ctck_context){sizeof(ctck_context), .threads = -1 - caller}, &(uint64_t){0});
-    pthread_barrier_wait(&all_started);
+    wait_for_all(&failed);
     CHECK(strstr(ctck_error_message(), cause), "%s", ctck_error_message());
     return NULL;
 }
 
 static void call_everything_in_a_child(int64_t threads) {
+#ifdef _WIN32
+    (void)threads;
+#else
     int status;
     pid_t child = fork();
     if (child == 0) {
@@ -164,6 +177,7 @@ static void call_everything_in_a_child(int64_t threads) {
         _exit(0);
     }
     CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0, "the child failed");
+#endif
 }
 
 /* The sanitizers' own locks do not survive a fork while other threads run. */
@@ -176,7 +190,6 @@ enum { BUSY_FORKS = 3 };
 static void many_callers(void) {
     pthread_t threads[CALLERS];
     int numbers[CALLERS];
-    pthread_barrier_init(&all_started, NULL, CALLERS);
     for (int i = 0; i < CALLERS; i++) {
         numbers[i] = i;
         CHECK(pthread_create(&threads[i], NULL, call_everything, &numbers[i]) == 0, "no thread");
@@ -193,7 +206,9 @@ int main(void) {
     for (int i = 0; i < OPERATIONS; i++)
         CHECK_OK(
             operations[i].run(&(ctck_context){sizeof(ctck_context), .threads = 1}, expected + i));
+#ifdef __GLIBC__
     no_thread_can_start();
+#endif
     for (int i = 0; i < OPERATIONS; i++) {
         each_allocation_fails_in_turn(i);
         cancelling(i);

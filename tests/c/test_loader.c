@@ -18,8 +18,8 @@ static void check_later_options(void) {
 
 static void a_blank_penalty_is_refused(void) {
     float scores[] = {0, 0};
-    int32_t label, length;
-    double score;
+    int32_t label = 0, length = 0;
+    double score = 0;
     ctck_array arrays[] = {
         ctck_array_3d(scores, CTCK_FLOAT32, 1, 1, 2), ctck_array_3d(&label, CTCK_INT32, 1, 1, 1),
         ctck_array_2d(&length, CTCK_INT32, 1, 1), ctck_array_2d(&score, CTCK_FLOAT64, 1, 1)};
@@ -40,7 +40,7 @@ int main(void) {
     CHECK_OK(ctck_get_info(&info));
     if (info.cuda)
         skip_test("there is a GPU");
-    float scores[] = {0, 0}, value;
+    float scores[] = {0, 0}, value = 0;
     ctck_array on_gpu = ctck_array_3d(scores, CTCK_FLOAT32, 1, 1, 2);
     ctck_array targets = ctck_array_2d(NULL, CTCK_INT32, 1, 0);
     ctck_array loss = ctck_array_1d(&value, CTCK_FLOAT32, 1);

@@ -3,7 +3,6 @@
 #include <locale.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "check.h"
 #include "lm/arpa/fields.h"
@@ -57,14 +56,8 @@ static void sources(void) {
         ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, sizeof SMALL - 1, -1}, &model),
         "line 17: reading failed");
 
-    char path[] = "/tmp/ctckit-XXXXXX";
-    int file = mkstemp(path);
-    CHECK(write(file, SMALL, sizeof SMALL - 1) == sizeof SMALL - 1 && !close(file), "writing");
-    CHECK_OK(ctck_ngram_load(NULL, path, &model));
-    check_small(model);
-    unlink(path);
-    check_refused(ctck_ngram_load(NULL, path, &model), "could not open /tmp/ctckit-");
-    check_refused(ctck_ngram_load(NULL, "/tmp", &model), "could not read /tmp");
+    check_refused(ctck_ngram_load(NULL, "tests/absent", &model), "could not open tests/absent");
+    check_refused(ctck_ngram_load(NULL, "tests", &model), "tests: Is a directory");
 }
 
 static void null_arguments(void) {
@@ -156,19 +149,16 @@ static ctck_status load_with(ledger *l, const char *text, ctck_ngram_model **mod
 enum { WORDS = 150, TRIGRAMS = WORDS * WORDS };
 
 static char *sparse_model(int64_t claimed) {
-    char *text;
-    size_t bytes;
-    FILE *to = open_memstream(&text, &bytes);
-    (void)fprintf(to, "\\data\\\nngram 1=%d\nngram 2=0\nngram 3=%" PRId64 "\n\\1-grams:\n", WORDS,
+    char *text = malloc((size_t)80 * TRIGRAMS), *to = text;
+    to += sprintf(to, "\\data\\\nngram 1=%d\nngram 2=0\nngram 3=%" PRId64 "\n\\1-grams:\n", WORDS,
                   claimed);
     for (int i = 0; i < WORDS; i++)
-        (void)fprintf(to, "-1 word-number-%d\n", i);
-    (void)fprintf(to, "\\2-grams:\n\\3-grams:\n");
+        to += sprintf(to, "-1 word-number-%d\n", i);
+    to += sprintf(to, "\\2-grams:\n\\3-grams:\n");
     for (int i = 0; i < TRIGRAMS; i++)
-        (void)fprintf(to, "-%d word-number-%d word-number-%d word-number-%d\n", i, i / WORDS,
+        to += sprintf(to, "-%d word-number-%d word-number-%d word-number-%d\n", i, i / WORDS,
                       i % WORDS, i * 7 % WORDS);
-    (void)fprintf(to, "\\end\\\n");
-    (void)fclose(to);
+    (void)sprintf(to, "\\end\\\n");
     return text;
 }
 

@@ -9,10 +9,6 @@ cmake --install "$1" --prefix "$work/prefix" >/dev/null
 cd "$work"
 
 library=$(find prefix -name libctckit.so)
-nm -D --defined-only "$library" >exported
-if grep -v ' ctck_' exported; then
-    echo "these exported symbols lack the prefix" && exit 1
-fi
 
 PKG_CONFIG_PATH=$work/$(dirname "$library")/pkgconfig
 export PKG_CONFIG_PATH

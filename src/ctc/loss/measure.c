@@ -6,7 +6,7 @@
 #include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
-#include "os/clock.h"
+#include "os/threads.h"
 
 /* The plans take turns, so that a busy moment does not fall on one alone. */
 #define LEAST_ROUNDS 2
@@ -58,16 +58,16 @@ static ctck_status time_plans(const ctck_context *context, const trial *input,
                               ctck_shortlist *list) {
     for (int i = 0; i < list->count; i++)
         list->plans[i].estimated_seconds = INFINITY;
-    double start = seconds_now();
-    for (int round = 0;
-         round < MOST_ROUNDS && (round < LEAST_ROUNDS || seconds_now() - start < ENOUGH_SECONDS);
+    double start = ctck_seconds_now();
+    for (int round = 0; round < MOST_ROUNDS &&
+                        (round < LEAST_ROUNDS || ctck_seconds_now() - start < ENOUGH_SECONDS);
          round++) {
         for (ctck_loss_plan *plan = list->plans; plan < list->plans + list->count; plan++) {
             ctck_loss_options options = {.size = sizeof options, .plan = plan, .kind = plan->kind};
-            double before = seconds_now();
+            double before = ctck_seconds_now();
             TRY(ctck_ctc_loss(context, &options, &input->scores, &input->targets, NULL, NULL,
                               &input->loss, plan->grad_type ? &input->grad : NULL, NULL));
-            plan->estimated_seconds = fmin(plan->estimated_seconds, seconds_now() - before);
+            plan->estimated_seconds = fmin(plan->estimated_seconds, ctck_seconds_now() - before);
         }
     }
     for (int i = 1; i < list->count; i++)

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+FILE *ctck_open_file(const char *path) { return fopen(path, "rbe"); }
+
 bool ctck_map_file(FILE *file, ctck_mapping *mapping) {
     struct stat facts;
     if (fstat(fileno(file), &facts) || !S_ISREG(facts.st_mode) ||
@@ -17,6 +19,16 @@ bool ctck_map_file(FILE *file, ctck_mapping *mapping) {
 }
 
 void ctck_unmap_file(ctck_mapping mapping) { munmap((void *)mapping.data, mapping.bytes); }
+
+void *ctck_map_pages(size_t bytes) {
+    void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        return NULL;
+    ctck_ask_for_huge_pages(pages, bytes);
+    return pages;
+}
+
+void ctck_unmap_pages(void *pages, size_t bytes) { munmap(pages, bytes); }
 
 void ctck_ask_for_huge_pages(const void *block, size_t bytes) {
 #ifdef MADV_HUGEPAGE

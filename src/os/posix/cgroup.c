@@ -1,4 +1,4 @@
-#include "os/cgroup.h"
+#include "os/posix/cgroup.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,0 +1,61 @@
+#include "os/threads.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <time.h>
+
+void ctck_lock(ctck_mutex *mutex) { pthread_mutex_lock(mutex); }
+void ctck_unlock(ctck_mutex *mutex) { pthread_mutex_unlock(mutex); }
+
+void ctck_wait(ctck_condition *condition, ctck_mutex *mutex) {
+    pthread_cond_wait(condition, mutex);
+}
+
+void ctck_wait_at_most(ctck_condition *condition, ctck_mutex *mutex, int milliseconds) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += milliseconds * 1000000L;
+    until.tv_sec += until.tv_nsec / 1000000000L;
+    until.tv_nsec %= 1000000000L;
+    pthread_cond_timedwait(condition, mutex, &until);
+}
+
+void ctck_wake_one(ctck_condition *condition) { pthread_cond_signal(condition); }
+void ctck_wake_all(ctck_condition *condition) { pthread_cond_broadcast(condition); }
+
+void ctck_destroy_both(ctck_condition *condition, ctck_mutex *mutex) {
+    pthread_cond_destroy(condition);
+    pthread_mutex_destroy(mutex);
+}
+
+void ctck_run_once(ctck_once *once, void (*function)(void)) { pthread_once(once, function); }
+
+static void *call(void *function) {
+    ((void (*)(void))function)();
+    return NULL;
+}
+
+bool ctck_start_thread(void (*serve)(void)) {
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    bool started = pthread_create(&thread, NULL, call, (void *)serve) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+void ctck_around_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
+    pthread_atfork(before, in_parent, in_child);
+}
+
+void ctck_yield(void) { sched_yield(); }
+void ctck_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL); }
+
+double ctck_seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
