@@ -1,5 +1,8 @@
 # What a release promises: it installs, and its interface only grows.
-.PHONY: check-install check-packages check-interface record-interface abi
+.PHONY: check-install check-packages check-workflow check-interface record-interface abi
+
+# $(call conda_environment,PACKAGES) installs them in the target's folder.
+conda_environment = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge $(1)
 
 check-install: $(VENV)/ready
 	$(call configure,install,-DCTCKIT_TESTS=OFF)
@@ -8,8 +11,19 @@ check-install: $(VENV)/ready
 	sh tests/release/subproject.sh build/subproject
 
 # After the same CUDA objects have been built once, for the sake of a compiler cache.
-check-packages: $(VENV)/tools build-nvcc
+check-packages: $(VENV)/tools build-nvcc build/python-3.11/ready build/python-3.15/ready
 	CUDAFLAGS='$(NVCC_STRICT)' sh tests/release/install_python.sh
+
+# The oldest and the newest Python that pyproject.toml claims.
+build/python-%/ready:
+	$(call conda_environment,python=$*) && touch $@
+
+check: check-workflow
+check-workflow: $(VENV)/tools build/actionlint/ready
+	PATH=$(abspath build/actionlint/bin):$$PATH sh tests/release/workflow.sh
+
+build/actionlint/ready:
+	$(call conda_environment,actionlint) && touch $@
 
 ABI := tests/release/libctckit.abi
 
