@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "decoder/phrases.h"
-
 #define DEFAULT_WEIGHT 10.0
 
 /* Credit grows in even steps, and in small ones: each loosens the bound of the node before. */

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "decoder/phrases.h"
 #include "decoder/trie_features.h"
 #include "decoder/weights.h"
+#include "text/phrases.h"
 #include "text/speller.h"
 
 typedef struct {

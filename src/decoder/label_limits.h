@@ -45,7 +45,6 @@ static inline int first_letters(ctck_label_symbols label) {
     return count;
 }
 
-static inline double larger(double a, double b) { return a > b ? a : b; }
 static inline double gain(double bonus) { return larger(bonus, 0); }
 
 /* A term that is the same whatever the features. */

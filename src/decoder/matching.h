@@ -3,7 +3,7 @@
 
 #include "decoder/weights.h"
 #include "text/forms.h"
-#include "text/speller.h"
+#include "text/spellings.h"
 
 typedef LIST_OF(char) ctck_text_buffer;
 
@@ -37,25 +37,10 @@ static inline ctck_form_reader reader_for(const ctck_speller *speller, ctck_text
                               .other_forms = other_forms};
 }
 
-/* A list of words is read as Turkish unless its few Turkish ones are just foreign names. */
-static inline bool is_turkish_list(int64_t turkish_words, int64_t words) {
-    return 100 * turkish_words > words;
-}
-
 /* Asks the model for a text as it is, then in either case, and then in the same ways for the forms
  * that the tokens write. It needs no word list. `word` is <unk>'s if all fail. */
 ctck_status ctck_find_word(const ctck_speller *speller, const ctck_lm *lm, ctck_text_buffer *buffer,
                            ctck_text text, uint32_t *word);
-
-/* The ways to spell a lexicon's or a hotword's word are the sums of these. */
-enum { IN_OTHER_FORM = 1, WITHOUT_DELIMITER = 2, SPELLINGS = 4 };
-
-/* False where this spelling of the text cannot differ from the first. */
-bool ctck_has_spelling(const ctck_vocabulary *vocabulary, ctck_text text, int spelling);
-
-/* As ctck_symbols_of_word, but inner punctuation that the tokens lack is treated as in a text to
- * align: a dash, as in cold-hearted, is a delimiter or nothing. */
-ctck_status ctck_symbols_of_entry(ctck_speller *speller, ctck_text word, int spelling);
 
 /* Fills a zeroed trie, from each token's own text to its class. The blank is left out. */
 ctck_status ctck_list_tokens(ctck_trie *tokens, const ctck_speller *speller);

@@ -1,7 +1,7 @@
 /* What a keyword search looks for: its phrases, and what each class does to a word. */
 #pragma once
 
-#include "decoder/phrases.h"
+#include "text/phrases.h"
 
 typedef struct {
     int32_t ends[SPELLINGS]; /* Nodes, or NO_NODE. */

@@ -13,15 +13,13 @@ typedef struct {
     ctck_first_bad *bad;
 } job;
 
-static double lesser(double a, double b) { return a < b ? a : b; }
-
 static void offer(ctck_beside *paths, double regret, int32_t class) {
     if (class == paths->class)
-        paths->least = lesser(paths->least, regret);
+        paths->least = smaller(paths->least, regret);
     else if (regret < paths->least)
         *paths = (ctck_beside){regret, paths->least, class};
     else
-        paths->other = lesser(paths->other, regret);
+        paths->other = smaller(paths->other, regret);
 }
 
 size_t ctck_regret_scratch_bytes(int64_t classes) {
@@ -51,9 +49,9 @@ static void measure_frame(const job *j, int64_t t, const ctck_summary *summary, 
         double regret = regret_of(j->regrets, t, listed[i]);
         offer(&frame->any, regret, listed[i]);
         if (effect.filler != NO_FILLER)
-            frame->fillers[effect.filler] = lesser(frame->fillers[effect.filler], regret);
+            frame->fillers[effect.filler] = smaller(frame->fillers[effect.filler], regret);
         if (effect.filler != SILENT)
-            frame->sounding = lesser(frame->sounding, regret);
+            frame->sounding = smaller(frame->sounding, regret);
         if (effect.opens)
             offer(&frame->opening, regret, listed[i]);
         if (effect.closes)
@@ -117,7 +115,7 @@ static void follow_best_classes(ctck_frame_regrets *frames, int64_t count,
 
 /* Silence and punctuation may lie between a word and its bound. */
 static double regret_between(const ctck_frame_regrets *frame) {
-    return lesser(frame->fillers[SILENT], frame->fillers[PUNCTUATES]);
+    return smaller(frame->fillers[SILENT], frame->fillers[PUNCTUATES]);
 }
 
 void ctck_measure_regrets(const ctck_regrets *regrets, const ctck_query *query, ctck_isa isa,

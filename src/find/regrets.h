@@ -43,7 +43,7 @@ static inline double regret_of(const ctck_regrets *regrets, int64_t frame, int32
         return 0;
     double score = ctck_number_at(regrets->reader.whole.scores, frame, class);
     score = regrets->reader.whole.kind == CTCK_PROBS ? log(score) : score;
-    return score > -INFINITY ? gain(own->max - score) : INFINITY;
+    return score > -INFINITY ? larger(own->max - score, 0) : INFINITY;
 }
 
 /* Of the scratch memory for one worker. */

@@ -63,8 +63,6 @@ static inline double state_at(const ctck_align_item *a, const ctck_row *row, int
     return cell_at(a, row, cell)[(label ? lanes : 0) + (position & (lanes - 1))];
 }
 
-static inline double larger(double a, double b) { return a > b ? a : b; }
-
 /* Of its blanks and labels. */
 static inline double best_in_cell(const ctck_align_item *a, const ctck_row *row, int64_t cell) {
     double best = -INFINITY;

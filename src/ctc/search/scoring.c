@@ -43,15 +43,13 @@ void ctck_score_child(const ctck_beam *beam, ctck_node *node, int64_t slot, bool
     }
 }
 
-static inline double higher(double a, double b) { return a > b ? a : b; }
-
 /* Copies a prefix's term to its slot, and returns `highest` raised to it. */
 static inline ctck_bound place_term(const ctck_bounds *bounds, int64_t slot, ctck_bound term,
                                     double score, ctck_bound highest) {
     term = (ctck_bound){score + term.unmatched, score + term.matched, term.features | APART};
     set_bound(bounds, slot, term);
-    return (ctck_bound){higher(term.unmatched, highest.unmatched),
-                        higher(term.matched, highest.matched), term.features | highest.features};
+    return (ctck_bound){larger(term.unmatched, highest.unmatched),
+                        larger(term.matched, highest.matched), term.features | highest.features};
 }
 
 void ctck_bound_prefixes(ctck_beam *beam) {

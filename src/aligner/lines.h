@@ -1,8 +1,8 @@
 /* The lines of an aligned text: their words, their times and how well each fits. */
 #pragma once
 
+#include "aligner/wildcards.h"
 #include "text/transcript.h"
-#include "text/wildcards.h"
 
 bool ctck_starts_line(const ctck_written_word *words, int64_t i);
 

@@ -1,8 +1,8 @@
 /* A text that does not match its recording: which words are spoken, and what else is. */
 #pragma once
 
+#include "aligner/wildcards.h"
 #include "ctc/align/gaps.h"
-#include "text/wildcards.h"
 
 typedef struct {
     /* A passage's labels run from those of its first word to those of the next passage's. */

@@ -1,12 +1,12 @@
-#include "text/passages.h"
+#include "aligner/passages.h"
 
 #include <string.h>
 
+#include "aligner/lines.h"
 #include "base/context.h"
 #include "ctc/align/align.h"
 #include "kernels/kernels.h"
 #include "simd/cpu.h"
-#include "text/lines.h"
 #include "text/words.h"
 
 /* In nats; docs/alignment.md has the reasons. */

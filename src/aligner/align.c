@@ -2,18 +2,18 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "aligner/lines.h"
+#include "aligner/misfit.h"
+#include "aligner/passages.h"
+#include "aligner/wildcards.h"
 #include "base/arguments.h"
 #include "base/array.h"
 #include "base/context.h"
 #include "ctc/align/align.h"
 #include "simd/cpu.h"
-#include "text/lines.h"
-#include "text/misfit.h"
-#include "text/passages.h"
 #include "text/roles.h"
 #include "text/scores.h"
 #include "text/transcript.h"
-#include "text/wildcards.h"
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define TRY_GAPS "; if only a part of it is spoken, allow gaps"

@@ -1,4 +1,4 @@
-#include "text/misfit.h"
+#include "aligner/misfit.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "text/wildcards.h"
+#include "aligner/wildcards.h"
 
 #include <string.h>
 

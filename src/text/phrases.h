@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "decoder/matching.h"
+#include "text/spellings.h"
 
 /* The node of the first boundary. */
 #define PHRASE_START 1

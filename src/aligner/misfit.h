@@ -1,7 +1,7 @@
 /* Where the path of an aligned text leaves what the model hears. */
 #pragma once
 
-#include "text/wildcards.h"
+#include "aligner/wildcards.h"
 
 /* How far the path's class lies below the best one, in nats. */
 double ctck_regret_at(const ctck_timed_text *t, int64_t frame, int64_t best);

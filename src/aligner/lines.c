@@ -1,10 +1,10 @@
-#include "text/lines.h"
+#include "aligner/lines.h"
 
 #include <math.h>
 
+#include "aligner/misfit.h"
 #include "base/context.h"
 #include "simd/cpu.h"
-#include "text/misfit.h"
 
 /* The frames in a stretch, which is about two words. Frames on which both the path and the model
  * have the blank do not count, so its meaning depends little on the pace or the frame rate. */

@@ -1,4 +1,4 @@
-#include "decoder/phrases.h"
+#include "text/phrases.h"
 
 #include <inttypes.h>
 #include <stdio.h>
