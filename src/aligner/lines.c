@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "aligner/misfit.h"
-#include "base/context.h"
 #include "simd/cpu.h"
 
 /* The frames in a stretch, which is about two words. Frames on which both the path and the model

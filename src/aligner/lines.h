@@ -1,7 +1,7 @@
 /* The lines of an aligned text: their words, their times and how well each fits. */
 #pragma once
 
-#include "aligner/wildcards.h"
+#include "aligner/timed_text.h"
 #include "text/transcript.h"
 
 bool ctck_starts_line(const ctck_written_word *words, int64_t i);

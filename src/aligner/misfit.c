@@ -1,20 +1,11 @@
 #include "aligner/misfit.h"
 
-#include <math.h>
-
-#include "ctc/sequence/batch.h"
 #include "simd/cpu.h"
 
 /* In nats. Mishearing explains the first for each frame that is not silent, and the second more
  * over any stretch. */
 #define USUAL_REGRET 2
 #define MOST_EXCESS 120
-
-double ctck_regret_at(const ctck_timed_text *t, int64_t frame, int64_t best) {
-    double top = ctck_number_at(rows_of_item(&t->scores, 0), frame, best),
-           ours = ctck_number_at(rows_of_item(&t->scores, 0), frame, t->path.items[frame]);
-    return t->options.kind == CTCK_PROBS ? log(top) - log(ours) : top - ours;
-}
 
 static ctck_frame_span worst_stretch(const ctck_timed_text *t) {
     const ctck_range *spans = t->heard_spans.items;

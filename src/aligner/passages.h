@@ -1,7 +1,7 @@
 /* A text that does not match its recording: which words are spoken, and what else is. */
 #pragma once
 
-#include "aligner/wildcards.h"
+#include "aligner/timed_text.h"
 #include "ctc/align/gaps.h"
 
 typedef struct {

@@ -7,8 +7,6 @@
 
 #define MAX_LINE_BYTES (1 << 20)
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static bool starts_with(ctck_text text, const char *start) {
     return bytes_of(text) >= strlen(start) && !memcmp(text.begin, start, strlen(start));
 }

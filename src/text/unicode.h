@@ -12,6 +12,7 @@
 #define DOTLESS_SMALL_I 0x131
 #define CAPITAL_SIGMA 0x3A3
 #define FINAL_SIGMA 0x3C2
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Bytes that need not end in a zero. */
 typedef struct {
