@@ -76,7 +76,7 @@ ctck_status ctck_end_text_call(ctck_text_call *call, ctck_status status) {
 }
 
 /* Adds to the score. Unless `taken` is null, the first and last labels are optional. */
-static ctck_status align_passage(ctck_text_call *call, ctck_spoken_passage p, ctck_range *taken) {
+static ctck_status align_passage(ctck_text_call *call, ctck_passage p, ctck_range *taken) {
     ctck_timed_text *t = &call->t;
     int64_t first = p.labels.begin, count = length_of(p.labels);
     double total = 0;
@@ -108,7 +108,7 @@ ctck_status ctck_find_text_path(ctck_text_call *call) {
     call->taken = call->own;
     call->score = 0;
     if (!call->has_gaps)
-        return align_passage(call, (ctck_spoken_passage){{0, count}, {0, frames}},
+        return align_passage(call, (ctck_passage){{0, count}, {0, frames}},
                              t->delimiter < 0 ? NULL : &call->taken);
     ctck_move_passages(t, &call->passages);
     for (int64_t i = 0; i < call->passages.list.count; i++)

@@ -112,7 +112,7 @@ static ctck_status keep_passages(ctck_timed_text *t, ctck_passages *p) {
 
 ctck_status ctck_keep_spoken(ctck_timed_text *t, ctck_passages *p, bool *whole) {
     TRY(find(t, p));
-    const ctck_spoken_passage *first = p->list.items;
+    const ctck_passage *first = p->list.items;
     int64_t ends = t->delimiter >= 0;
     *whole = p->list.count == 1 && length_of(first->frames) == t->scores.shape[1] &&
              first->labels.begin <= ends && first->labels.end >= t->speller.labels.count - ends;

@@ -6,7 +6,7 @@
 
 typedef struct {
     /* A passage's labels run from those of its first word to those of the next passage's. */
-    LIST_OF(ctck_spoken_passage) list;
+    LIST_OF(ctck_passage) list;
     LIST_OF(int64_t) first_words;
     LIST_OF(int32_t) word_starts;
     LIST_OF(ctck_gap) gaps; /* Without their texts, which lie in a row, each with its zero. */

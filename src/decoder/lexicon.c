@@ -16,7 +16,7 @@ typedef struct {
     ctck_lexicon_file file;
     ctck_extra_words *extra;
     ctck_trie respelled; /* The words of such entries, if there are extra words. */
-    ctck_text_buffer passage, variant;
+    ctck_text_buffer written, variant;
     bool knows_a_word; /* The model has one of the lexicon's. */
     ctck_text skipped; /* The first line with an entry that was. */
     int64_t good_lines, malformed_lines;
@@ -32,7 +32,7 @@ static uint32_t take_written(const builder *b, ctck_text *word) {
 /* Whether the line's tokens write its word, and as the same words. */
 static bool writes_itself(const builder *b) {
     ctck_text word = b->file.word;
-    for (ctck_passage at = passage_of(b->speller); at.begin < at.end; at.begin++) {
+    for (ctck_placed_symbols at = symbols_in(b->speller); at.begin < at.end; at.begin++) {
         ctck_symbol symbol = at.begin->symbol;
         if (symbol & BOUNDARY ? (symbol & (SPACE | IMPLIED)) == SPACE && !is_empty(word)
                               : is_empty(word) || take_written(b, &word) != (symbol & CODE))
@@ -64,13 +64,13 @@ static ctck_status term_of_text(builder *b, ctck_text word, ctck_term *term) {
     return CTCK_OK;
 }
 
-static ctck_status term_of_passage(builder *b, ctck_passage word, ctck_term *term) {
-    b->passage.count = 0;
-    TRY(RESERVE(b->context, b->passage, 4 * (word.end - word.begin)));
+static ctck_status term_of_symbols(builder *b, ctck_placed_symbols word, ctck_term *term) {
+    b->written.count = 0;
+    TRY(RESERVE(b->context, b->written, 4 * (word.end - word.begin)));
     for (; word.begin < word.end; word.begin++)
-        b->passage.count +=
-            ctck_put_character(word.begin->symbol & CODE, b->passage.items + b->passage.count);
-    return term_of_text(b, (ctck_text){b->passage.items, b->passage.items + b->passage.count},
+        b->written.count +=
+            ctck_put_character(word.begin->symbol & CODE, b->written.items + b->written.count);
+    return term_of_text(b, (ctck_text){b->written.items, b->written.items + b->written.count},
                         term);
 }
 
@@ -79,9 +79,9 @@ static ctck_status add_terms(builder *b, bool respelled) {
     ctck_lexicon *lexicon = b->lexicon;
     int64_t first = lexicon->terms.count;
     ctck_term term = {b->lm->unknown, 0};
-    for (ctck_passage rest = passage_of(b->speller), word;
+    for (ctck_placed_symbols rest = symbols_in(b->speller), word;
          !respelled && ctck_take_word(&rest, &word);) {
-        TRY(term_of_passage(b, word, &term));
+        TRY(term_of_symbols(b, word, &term));
         TRY_APPEND(b->context, lexicon->terms, term);
         b->knows_a_word |= term.word != b->lm->unknown;
     }
@@ -104,7 +104,7 @@ static ctck_status add_terms(builder *b, bool respelled) {
  * if nothing is left of them. */
 static ctck_status add_spelling(builder *b, bool respelled, bool trim, int32_t *node) {
     ctck_lexicon *lexicon = b->lexicon;
-    ctck_passage at = passage_of(b->speller);
+    ctck_placed_symbols at = symbols_in(b->speller);
     while (at.begin < at.end &&
            (at.end[-1].symbol & BOUNDARY || (trim && may_be_outer(lexicon, at.end[-1].symbol))))
         at.end--;
@@ -132,9 +132,9 @@ static ctck_status add_spelling(builder *b, bool respelled, bool trim, int32_t *
 /* Gives the line's word to the node of a spelling, whose symbols the speller holds. */
 static ctck_status add_entry(builder *b, int32_t node, bool respelled) {
     ctck_lexicon *lexicon = b->lexicon;
-    ctck_entry entry = {.earlier = trie_value(&lexicon->trie, node),
-                        .first_term = (int32_t)lexicon->terms.count,
-                        .first_symbol = (int32_t)lexicon->symbols.count};
+    ctck_lexicon_entry entry = {.earlier = trie_value(&lexicon->trie, node),
+                                .first_term = (int32_t)lexicon->terms.count,
+                                .first_symbol = (int32_t)lexicon->symbols.count};
     if (!respelled && entry.earlier != NO_VALUE &&
         !is_respelled(&lexicon->entries.items[entry.earlier]))
         return CTCK_OK;
@@ -243,7 +243,7 @@ static ctck_status add_line(builder *b) {
     return CTCK_OK;
 }
 
-static ctck_corner corner_of(const builder *b, const ctck_entry *entry,
+static ctck_corner corner_of(const builder *b, const ctck_lexicon_entry *entry,
                              double (*score)(const ctck_lm *, uint32_t)) {
     ctck_corner sum = {0};
     for (int32_t i = entry->first_term; b->lm && i < entry->end_term; i++) {
@@ -261,7 +261,7 @@ static ctck_status find_look_aheads(builder *b) {
     TRY_APPEND(b->context, lexicon->ceiling, (ctck_corner){0});
     for (int32_t node = (int32_t)lexicon->trie.nodes.count - 1; node > 0; node--) {
         for (int32_t i = nodes[node].value; i != NO_VALUE; i = lexicon->entries.items[i].earlier) {
-            const ctck_entry *entry = &lexicon->entries.items[i];
+            const ctck_lexicon_entry *entry = &lexicon->entries.items[i];
             TRY(ctck_widen_hull(hulls, b->context, node, corner_of(b, entry, unigram_of)));
             TRY(ctck_widen_hull(&lexicon->ceiling, b->context, 0, corner_of(b, entry, ceiling_of)));
         }
@@ -304,7 +304,7 @@ ctck_status ctck_build_lexicon(ctck_lexicon *lexicon, const ctck_lexicon_file *f
     ctck_status status = build(&b);
     b.speller->turkish = false;
     ctck_free_trie(&b.respelled, b.context);
-    ctck_release(b.context, b.passage.items);
+    ctck_release(b.context, b.written.items);
     ctck_release(b.context, b.variant.items);
     return status;
 }

@@ -9,11 +9,11 @@ typedef struct {
     int32_t earlier;                  /* The entry before it with the same spelling, or NO_VALUE. */
     int32_t first_term, end_term;     /* What the model sees. */
     int32_t first_symbol, end_symbol; /* Its text, unless that is just what the tokens write. */
-} ctck_entry;
+} ctck_lexicon_entry;
 
 typedef struct {
     ctck_trie trie; /* From a spelling to the last entry with it. */
-    LIST_OF(ctck_entry) entries;
+    LIST_OF(ctck_lexicon_entry) entries;
     LIST_OF(ctck_term) terms;
     LIST_OF(ctck_symbol) symbols;
     ctck_hulls look_aheads; /* By node: of the entries that start that way, without a context. */
@@ -28,7 +28,7 @@ typedef struct {
 } ctck_lexicon;
 
 /* Its text is not what its tokens write, as where they are phones. */
-static inline bool is_respelled(const ctck_entry *entry) {
+static inline bool is_respelled(const ctck_lexicon_entry *entry) {
     return entry->first_symbol < entry->end_symbol;
 }
 

@@ -17,7 +17,7 @@ static ctck_parse choose_entry(const ctck_lexicon *lexicon, const ctck_weights *
     bool best_known = false;
     for (int32_t i = trie_value(&lexicon->trie, parse->node); i != NO_VALUE;
          i = lexicon->entries.items[i].earlier) {
-        const ctck_entry *entry = &lexicon->entries.items[i];
+        const ctck_lexicon_entry *entry = &lexicon->entries.items[i];
         ctck_parse after = {.score = parse->score, .context = parse->context, .history = 1};
         double lm = 0;
         bool known = true;

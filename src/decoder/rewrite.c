@@ -27,7 +27,7 @@ static ctck_status rewrite(const ctck_lexicon *lexicon, const ctck_chosen_entry 
             apart &= (symbols[at++].symbol & BOUNDARY) != 0;
             continue;
         }
-        const ctck_entry *entry = &lexicon->entries.items[chosen[next - 1].entry];
+        const ctck_lexicon_entry *entry = &lexicon->entries.items[chosen[next - 1].entry];
         int32_t end = chosen[next - 1].end;
         next = chosen[next - 1].history;
         if (!is_respelled(entry))

@@ -142,7 +142,7 @@ static ctck_status waive_penalty(builder *b, int32_t node) {
 /* The tokens may write it as several words, as they do a name with a dash, or one in Han. */
 static ctck_status add_extra_spelling(builder *b, ctck_text text, int spelling, bool *spelled) {
     TRY(ctck_symbols_of_entry(b->speller, text, spelling));
-    for (ctck_passage rest = passage_of(b->speller), word; ctck_take_word(&rest, &word);) {
+    for (ctck_placed_symbols rest = symbols_in(b->speller), word; ctck_take_word(&rest, &word);) {
         int32_t node = 0;
         for (; word.begin < word.end; word.begin++)
             TRY(ctck_descend(&b->words->trie, b->speller->context, &node,

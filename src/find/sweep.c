@@ -63,12 +63,12 @@ static inline void offer(ctck_sweeper *s, int32_t index, double regret, int32_t 
     ctck_cell *cell = &s->graph.cells.items[index];
     if (regret > s->reach.items[cell->node])
         return;
-    ctck_path *held = &s->next.items[cell->slot];
+    ctck_partial_match *held = &s->next.items[cell->slot];
     if (cell->slot >= s->next.count || held->cell != index) {
         cell->slot = (int32_t)s->next.count++;
-        s->next.items[cell->slot] = (ctck_path){regret, index, start};
+        s->next.items[cell->slot] = (ctck_partial_match){regret, index, start};
     } else if (is_better(regret, start, held->regret, held->start)) {
-        *held = (ctck_path){regret, index, start};
+        *held = (ctck_partial_match){regret, index, start};
     }
 }
 
@@ -81,7 +81,7 @@ static inline void offer_label(ctck_sweeper *s, int64_t t, int32_t index, double
         offer(s, index, before + regret_of(s->regrets, t, cell->class), start);
 }
 
-static void extend(ctck_sweeper *s, int64_t t, ctck_path path) {
+static void extend(ctck_sweeper *s, int64_t t, ctck_partial_match path) {
     const ctck_frame_regrets *frame = &s->regrets->frames[t];
     ctck_cell cell = s->graph.cells.items[path.cell];
     if (cell.class != NO_CLASS)
@@ -144,7 +144,7 @@ static ctck_status note_hits(ctck_sweeper *s, int32_t node, ctck_hit hit, ctck_h
 static ctck_status settle(ctck_sweeper *s, int64_t end, ctck_hits *hits, int32_t *latest) {
     const ctck_frame_regrets *after = &s->regrets->frames[end];
     for (int64_t i = 0; i < s->paths.count; i++) {
-        ctck_path path = s->paths.items[i];
+        ctck_partial_match path = s->paths.items[i];
         ctck_cell cell = s->graph.cells.items[path.cell];
         if (cell.target < 0) {
             ctck_beside rest = cell.target == ENDS_CLOSED ? after->any : after->closing;
@@ -170,7 +170,7 @@ ctck_status ctck_sweep_frames(ctck_sweeper *s, ctck_range *frames, int64_t most_
         for (int64_t i = 0; i < s->paths.count; i++)
             extend(s, t, s->paths.items[i]);
         start_paths(s, t);
-        ctck_paths spare = s->paths;
+        ctck_partial_matches spare = s->paths;
         s->paths = s->next;
         s->next = spare;
         TRY(settle(s, t + 1, hits, latest));

@@ -10,7 +10,7 @@
 typedef struct {
     double regret;
     int32_t cell, start;
-} ctck_path;
+} ctck_partial_match;
 
 /* A phrase's best match with this end. Of equals, it is the one that starts first. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     int32_t earlier; /* The phrase's hit before this one, or NO_VALUE. */
 } ctck_hit;
 
-typedef LIST_OF(ctck_path) ctck_paths;
+typedef LIST_OF(ctck_partial_match) ctck_partial_matches;
 typedef LIST_OF(ctck_hit) ctck_hits;
 
 /* One worker's. Set the first three fields, with the graph's query, and zero the rest. */
@@ -31,7 +31,7 @@ typedef struct {
     ctck_range phrases;    /* Those that are looked for. */
     LIST_OF(double) reach; /* By node: the most budget of those at or below it, or -1. */
     LIST_OF(int32_t) first_cells[START_STATES]; /* Of the labels that start them. */
-    ctck_paths paths, next;
+    ctck_partial_matches paths, next;
     int64_t work; /* Since the last poll. */
 } ctck_sweeper;
 

@@ -17,7 +17,7 @@ ctck_status ctck_start_phrases(ctck_trie *trie, ctck_speller *speller, const cha
 }
 
 static ctck_status add_words(ctck_trie *trie, const ctck_speller *speller, int32_t *node) {
-    for (ctck_passage rest = passage_of(speller), word; ctck_take_word(&rest, &word);) {
+    for (ctck_placed_symbols rest = symbols_in(speller), word; ctck_take_word(&rest, &word);) {
         for (; word.begin < word.end; word.begin++)
             TRY(ctck_descend(trie, speller->context, node, word.begin->symbol & CODE));
         TRY(ctck_descend(trie, speller->context, node, ' '));

@@ -167,14 +167,14 @@ ctck_status ctck_symbols_of_word(ctck_speller *s, ctck_text word) {
     return ctck_symbols_of_labels(s);
 }
 
-bool ctck_take_word(ctck_passage *passage, ctck_passage *word) {
-    const ctck_placed_symbol *at = passage->begin;
-    while (at < passage->end && at->symbol & (BOUNDARY | PUNCTUATION))
+bool ctck_take_word(ctck_placed_symbols *rest, ctck_placed_symbols *word) {
+    const ctck_placed_symbol *at = rest->begin;
+    while (at < rest->end && at->symbol & (BOUNDARY | PUNCTUATION))
         at++;
-    for (*word = (ctck_passage){at, at}; at < passage->end && !(at->symbol & BOUNDARY); at++)
+    for (*word = (ctck_placed_symbols){at, at}; at < rest->end && !(at->symbol & BOUNDARY); at++)
         if (!(at->symbol & PUNCTUATION))
             word->end = at + 1;
-    passage->begin = at;
+    rest->begin = at;
     return word->begin < word->end;
 }
 

@@ -48,15 +48,15 @@ ctck_status ctck_symbols_of_word(ctck_speller *speller, ctck_text word);
 
 typedef struct {
     const ctck_placed_symbol *begin, *end;
-} ctck_passage;
+} ctck_placed_symbols;
 
-static inline ctck_passage passage_of(const ctck_speller *speller) {
+static inline ctck_placed_symbols symbols_in(const ctck_speller *speller) {
     const ctck_placed_symbol *symbols = speller->symbols.items;
-    return (ctck_passage){symbols, symbols + speller->symbols.count};
+    return (ctck_placed_symbols){symbols, symbols + speller->symbols.count};
 }
 
 /* Takes off the next word, without its outer punctuation. False if only punctuation is left. */
-bool ctck_take_word(ctck_passage *passage, ctck_passage *word);
+bool ctck_take_word(ctck_placed_symbols *rest, ctck_placed_symbols *word);
 
 /* Replaces the labels with an array's, which it checks. */
 ctck_status ctck_take_labels(ctck_speller *speller, const ctck_array *labels);

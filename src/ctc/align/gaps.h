@@ -10,7 +10,7 @@
 
 typedef struct {
     ctck_range labels, frames;
-} ctck_spoken_passage;
+} ctck_passage;
 
 typedef struct {
     /* Costs in nats, as positive multiples of 2^-10. The last two are for each frame whose best
@@ -23,7 +23,6 @@ typedef struct {
     int64_t delimiter;     /* Its class, or -1 if there are none. */
     int64_t speech_frames; /* No fewer than those whose best class is not the blank. */
 
-    ctck_spoken_passage
-        *passages; /* The result, in order. It has room for one more than the words. */
+    ctck_passage *passages; /* The result, in order. It has room for one more than the words. */
     int64_t passage_count;
 } ctck_gaps;

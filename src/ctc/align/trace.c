@@ -24,7 +24,7 @@ typedef struct {
 /* The cursor has come to a passage's first frame. They are found from the last to the first. */
 static void add_passage(const ctck_align_item *a, const cursor *at) {
     if (at->goal.position < at->passage_end.position)
-        a->gaps->passages[a->gaps->passage_count++] = (ctck_spoken_passage){
+        a->gaps->passages[a->gaps->passage_count++] = (ctck_passage){
             {at->goal.position, at->passage_end.position}, {at->goal.frame, at->passage_end.frame}};
 }
 
@@ -210,9 +210,9 @@ static bool trace_passages(const ctck_align_item *a) {
         return false;
     if (!at.in_gap)
         add_passage(a, &at);
-    ctck_spoken_passage *passages = a->gaps->passages;
+    ctck_passage *passages = a->gaps->passages;
     for (int64_t i = 0, j = a->gaps->passage_count - 1; i < j; i++, j--) {
-        ctck_spoken_passage first = passages[i];
+        ctck_passage first = passages[i];
         passages[i] = passages[j];
         passages[j] = first;
     }
