@@ -8,16 +8,12 @@
 #include "ctc/align/align.h"
 #include "text/scores.h"
 
-static bool have_one_text(const ctck_vocabulary *v, int64_t a, int64_t b) {
-    return !strcmp(text_of_token(v, a).begin, text_of_token(v, b).begin);
-}
-
 /* If scores omit the delimiter's class, an earlier copy of its token stands in. */
 static int64_t delimiter_among(const ctck_vocabulary *v, int64_t classes) {
     if (v->delimiter < classes)
         return v->delimiter;
     for (int64_t class = 0; class < classes; class++)
-        if (have_one_text(v, class, v->delimiter))
+        if (are_equal(text_of_token(v, class), text_of_token(v, v->delimiter)))
             return class;
     return -1;
 }

@@ -145,9 +145,7 @@ static ctck_status add_gap(const ctck_timed_text *t, ctck_passages *p, const ctc
     leave_float_mode(before);
     TRY_APPEND(t->heard.context, p->gaps, gap);
     size_t bytes = strlen(heard->text) + 1;
-    TRY(RESERVE(t->heard.context, p->gap_texts, bytes));
-    memcpy(p->gap_texts.items + p->gap_texts.count, heard->text, bytes);
-    p->gap_texts.count += (int64_t)bytes;
+    TRY_EXTEND(t->heard.context, p->gap_texts, heard->text, bytes);
     return CTCK_OK;
 }
 

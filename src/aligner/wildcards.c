@@ -58,10 +58,7 @@ static ctck_status hear_at_least(ctck_timed_text *t, ctck_range frames, int64_t 
 static uint64_t weight_of(int64_t label, const ctck_written_word **word) {
     while ((*word)->labels.end <= label)
         ++*word;
-    uint64_t characters = 1;
-    for (ctck_text rest = (*word)->text; ctck_take_character(&rest), !is_empty(rest);)
-        characters++;
-    return characters;
+    return (uint64_t)ctck_count_characters((*word)->text);
 }
 
 /* To the nearest whole number, and the even one on a tie. */

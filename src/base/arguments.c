@@ -15,6 +15,13 @@ ctck_status ctck_check_count(int64_t value, const char *name, int64_t least, int
     return CTCK_OK;
 }
 
+ctck_status ctck_check_real(double value, const char *name, double least, double most) {
+    if (!(value >= least && value <= most))
+        return FAIL(CTCK_ERROR_VALUE, "%s is %g, and must be from %g to %g", name, value, least,
+                    most);
+    return CTCK_OK;
+}
+
 ctck_status ctck_check_kind(int64_t kind) {
     if (kind < CTCK_LOGITS || kind > CTCK_PROBS)
         return FAIL(CTCK_ERROR_VALUE, "kind is %" PRId64 ", which is no ctck_kind", kind);

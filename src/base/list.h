@@ -1,6 +1,8 @@
 /* An array that grows through a context's allocator. All zeros is an empty one. */
 #pragma once
 
+#include <string.h>
+
 #include "base/sizes.h"
 #include "base/status.h"
 #include "base/workspace.h"
@@ -28,6 +30,14 @@ ctck_status ctck_grow_list(const ctck_context *context, void *items, int64_t *ca
         TRY(RESERVE(context, list, 1));                                                            \
         (list).items[(list).count] = __VA_ARGS__;                                                  \
         (list).count++;                                                                            \
+    } while (0)
+
+/* The same for an array of `more` items, which lies outside the list. */
+#define TRY_EXTEND(context, list, from, more)                                                      \
+    do {                                                                                           \
+        TRY(RESERVE(context, list, more));                                                         \
+        memcpy((list).items + (list).count, from, (size_t)(more) * sizeof *(list).items);          \
+        (list).count += (int64_t)(more);                                                           \
     } while (0)
 
 #define NO_MEMORY_FOR_TEXT() FAIL(CTCK_ERROR_MEMORY, "could not allocate memory for text")

@@ -49,6 +49,11 @@ static inline size_t size_aligned(size_t bytes) {
                                         : (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
+/* The first aligned address after `start`, in a block that has ALIGNMENT bytes to spare. */
+static inline void *aligned_from(void *start) {
+    return (char *)start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT);
+}
+
 /* Lays out an arena: adds an aligned block to `*used`, and returns its offset. */
 static inline size_t reserve(size_t *used, size_t bytes) {
     size_t offset = *used;

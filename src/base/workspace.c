@@ -48,7 +48,7 @@ ctck_status ctck_acquire_workspace(const ctck_context *context, size_t bytes,
             context->allocate ? context->allocate(context->user, bytes) : take_mapping(bytes);
     if (!start)
         return FAIL(CTCK_ERROR_MEMORY, "could not allocate a workspace of %zu bytes", bytes);
-    workspace->base = start + ALIGNMENT - (uintptr_t)start % ALIGNMENT;
+    workspace->base = aligned_from(start);
     return CTCK_OK;
 }
 

@@ -42,10 +42,7 @@ static bool leave(ctck_owners *owners, ctck_context *context) {
 static ctck_status read_weight(double *weight, const double *given, double least, double most,
                                const char *name) {
     *weight = given ? *given : *weight;
-    if (!(*weight >= least && *weight <= most))
-        return FAIL(CTCK_ERROR_VALUE, "%s is %g, and must be from %g to %g", name, *weight, least,
-                    most);
-    return CTCK_OK;
+    return ctck_check_real(*weight, name, least, most);
 }
 
 static ctck_status set_hotwords(ctck_decoder *d, const ctck_decoder_options *o,

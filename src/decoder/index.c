@@ -16,10 +16,6 @@ static ctck_lm lm_of(const ctck_decoder_options *o) {
                      .start = o->no_sentence_boundaries ? (ctck_ngram_state){0} : summary->start};
 }
 
-static ctck_text text_at(const char *text, size_t bytes) {
-    return bytes ? (ctck_text){text, text + bytes} : ctck_text_of(text);
-}
-
 static ctck_status build_model(ctck_index *index, ctck_speller *speller,
                                const ctck_decoder_options *o, ctck_extra_words *extra) {
     index->lm = lm_of(o);

@@ -35,8 +35,6 @@ ctck_label_symbols ctck_read_label(const ctck_vocabulary *vocabulary,
                                    const ctck_label_limits *limits, int64_t label, uint8_t after,
                                    ctck_symbol *buffer);
 
-static inline bool is_letter(ctck_symbol symbol) { return !(symbol & (BOUNDARY | PUNCTUATION)); }
-
 /* How many letters it starts with, up to the two that have features. */
 static inline int first_letters(ctck_label_symbols label) {
     int count = 0;

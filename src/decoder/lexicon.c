@@ -43,9 +43,7 @@ static bool writes_itself(const builder *b) {
 }
 
 static ctck_status term_of_text(builder *b, ctck_text word, ctck_term *term) {
-    int32_t node = NO_NODE, characters = 0;
-    for (ctck_text rest = word; !is_empty(rest); characters++)
-        ctck_take_character(&rest);
+    int32_t node = NO_NODE, characters = (int32_t)ctck_count_characters(word);
     if (!b->words->complete) {
         *term = (ctck_term){0};
         TRY(ctck_find_word(b->speller, b->lm, &b->variant, word, &term->word));

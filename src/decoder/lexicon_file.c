@@ -11,10 +11,6 @@ static bool starts_with(ctck_text text, const char *start) {
     return bytes_of(text) >= strlen(start) && !memcmp(text.begin, start, strlen(start));
 }
 
-static bool are_equal(ctck_text one, ctck_text other) {
-    return bytes_of(one) == bytes_of(other) && !memcmp(one.begin, other.begin, bytes_of(one));
-}
-
 static bool holds(ctck_text text, char byte) { return memchr(text.begin, byte, bytes_of(text)); }
 
 static bool is_made_of(ctck_text text, const char *bytes) {

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/arguments.h"
 #include "base/context.h"
 
 typedef struct {
@@ -26,9 +27,8 @@ static ctck_status add_word(builder *b, ctck_text text, int32_t *last) {
     TRY_APPEND(b->context, index->words,
                (ctck_literal_word){*last, (int32_t)index->texts.count, term_of(b->lm, text)});
     *last = (int32_t)index->words.count - 1;
-    TRY(RESERVE(b->context, index->texts, bytes_of(text) + 1));
-    *put_text(text, index->texts.items + index->texts.count) = 0;
-    index->texts.count += (int64_t)bytes_of(text) + 1;
+    TRY_EXTEND(b->context, index->texts, text.begin, bytes_of(text));
+    TRY_APPEND(b->context, index->texts, 0);
     return CTCK_OK;
 }
 
@@ -146,16 +146,13 @@ static ctck_status build(builder *b, const ctck_speller *speller, const ctck_dec
     if (!o->lexicon)
         return CTCK_OK;
     TRY(ctck_list_tokens(&b->tokens, speller));
-    TRY(read_lexicon(b, o->lexicon_bytes ? (ctck_text){o->lexicon, o->lexicon + o->lexicon_bytes}
-                                         : ctck_text_of(o->lexicon)));
+    TRY(read_lexicon(b, text_at(o->lexicon, o->lexicon_bytes)));
     if (o->fragment_word) {
         ctck_text word = ctck_text_of(o->fragment_word);
         if (!ctck_is_utf8(word))
             return FAIL(CTCK_ERROR_VALUE, "fragment_word is not UTF-8 text");
         index->fragment_bonus = o->fragment_bonus ? *o->fragment_bonus : 0;
-        if (!(fabs(index->fragment_bonus) <= MAX_WEIGHT))
-            return FAIL(CTCK_ERROR_VALUE, "fragment_bonus is %g, and must be from %g to %g",
-                        index->fragment_bonus, -MAX_WEIGHT, MAX_WEIGHT);
+        TRY(ctck_check_real(index->fragment_bonus, "fragment_bonus", -MAX_WEIGHT, MAX_WEIGHT));
         TRY(add_word(b, word, &index->fragment));
     }
     return survey_trie(b, vocabulary->classes);

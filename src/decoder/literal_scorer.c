@@ -5,11 +5,11 @@
  */
 #include <inttypes.h>
 
+#include "base/inline.h"
 #include "decoder/decoder.h"
 #include "text/transcript.h"
 
 #define MOST_READINGS 16
-#define INLINE static inline __attribute__((always_inline))
 
 typedef struct {
     double score; /* Of its whole words, less the best reading's. */

@@ -5,9 +5,8 @@
  */
 #include <string.h>
 
+#include "base/inline.h"
 #include "decoder/decoder.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 static void start(void *user, void *memory) {
     const ctck_decoder *d = user;

@@ -71,7 +71,7 @@ static ctck_status add_label(ctck_graph *g, ctck_trie_place place, int32_t class
         ctck_symbol symbols[MOST_SYMBOLS];
         place.cursor.after = IN_WORD; /* `step` passes over boundaries that are not needed. */
         for (int i = 0, count = read_symbol(&place.cursor, *token.begin, symbols); i < count; i++) {
-            bool letter = !(symbols[i] & (BOUNDARY | PUNCTUATION)), was_in_word = in_word(place);
+            bool letter = is_letter(symbols[i]), was_in_word = in_word(place);
             /* Bytes that began a match were no part of it after all. */
             if (!letter && symbols[i] & JOINED && place.word <= PHRASE_START)
                 return CTCK_OK;

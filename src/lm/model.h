@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/ascii.h"
+#include "base/inline.h"
 #include "lm/ngram.h"
 
 #define MAX_ORDER 16
@@ -26,11 +28,9 @@ typedef struct {
 
 /* In either letter case. */
 static inline bool field_is(ctck_field field, const char *lower) {
-    for (size_t i = 0; i < field.length; i++) {
-        char c = field.text[i];
-        if (!lower[i] || (c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != lower[i])
+    for (size_t i = 0; i < field.length; i++)
+        if (!lower[i] || ascii_lower(field.text[i]) != lower[i])
             return false;
-    }
     return !lower[field.length];
 }
 
@@ -39,7 +39,7 @@ typedef int64_t ctck_byte_source(void *source, void *buffer, size_t capacity);
 typedef int ctck_writer(void *sink, const void *data, size_t bytes);
 
 /* gcc drops the call of a function that only prefetches, unless it is inlined first. */
-#define PREFETCHER static inline __attribute__((always_inline)) void
+#define PREFETCHER INLINE void
 
 /* The most words that `find` and `steps` take at once. Taking many lets their cache misses overlap.
  */

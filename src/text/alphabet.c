@@ -78,10 +78,6 @@ static quality quality_of(const ctck_alphabet *a, ctck_text text) {
     return found;
 }
 
-static bool are_equal(ctck_text one, ctck_text other) {
-    return bytes_of(one) == bytes_of(other) && !memcmp(one.begin, other.begin, bytes_of(one));
-}
-
 /* The first of a line's other spellings that the tokens write best. If they write none, it is the
  * last, so that all forms of one text still come out alike. */
 static ctck_text best_spelling(const ctck_alphabet *a, ctck_text given, ctck_text others,

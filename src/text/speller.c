@@ -127,9 +127,7 @@ ctck_status ctck_spell(ctck_speller *s, ctck_text text, bool starts_word) {
 }
 
 ctck_status ctck_report_stuck(const ctck_speller *s, const char *name, ctck_text text) {
-    int64_t position = 0;
-    for (ctck_text before = {text.begin, s->stuck}; !is_empty(before); position++)
-        ctck_take_character(&before);
+    int64_t position = ctck_count_characters((ctck_text){text.begin, s->stuck});
     ctck_text rest = {s->stuck, text.end};
     uint32_t code = ctck_take_character(&rest);
     ctck_text character = {s->stuck, rest.begin};

@@ -29,6 +29,8 @@ enum {
     TRAILING = 1 << 30 /* Of punctuation: after Han or kana, it stays with that word. */
 };
 
+static inline bool is_letter(ctck_symbol symbol) { return !(symbol & (BOUNDARY | PUNCTUATION)); }
+
 /* All zeros is the state at the start. */
 typedef struct {
     char bytes[4]; /* Of a character that is not yet whole. */

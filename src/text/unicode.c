@@ -44,6 +44,13 @@ bool ctck_is_utf8(ctck_text text) {
     return true;
 }
 
+int64_t ctck_count_characters(ctck_text text) {
+    int64_t count = 0;
+    for (; !is_empty(text); count++)
+        ctck_take_character(&text);
+    return count;
+}
+
 int ctck_put_character(uint32_t code, char *to) {
     int length = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
     for (int i = length - 1; i > 0; i--, code >>= 6)

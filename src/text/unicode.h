@@ -22,6 +22,10 @@ typedef struct {
 static inline size_t bytes_of(ctck_text text) { return (size_t)(text.end - text.begin); }
 static inline bool is_empty(ctck_text text) { return text.begin == text.end; }
 
+static inline bool are_equal(ctck_text one, ctck_text other) {
+    return bytes_of(one) == bytes_of(other) && !memcmp(one.begin, other.begin, bytes_of(one));
+}
+
 /* Returns the end of the copy. */
 static inline char *put_text(ctck_text text, char *to) {
     return (char *)memcpy(to, text.begin, bytes_of(text)) + bytes_of(text);
@@ -46,6 +50,7 @@ static inline int utf8_length(uint8_t lead) {
 uint32_t ctck_take_character(ctck_text *text);
 
 bool ctck_is_utf8(ctck_text text);
+int64_t ctck_count_characters(ctck_text text);
 
 /* Writes up to 4 bytes, and returns their number. */
 int ctck_put_character(uint32_t code, char *to);

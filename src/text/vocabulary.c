@@ -109,9 +109,7 @@ static ctck_status add_token(ctck_vocabulary *v, const char *token) {
     size_t bytes = strlen(token) + 1;
     TRY_APPEND(&v->context, v->tokens,
                (ctck_token){(int32_t)v->texts.count, (int32_t)v->symbols.count});
-    TRY(RESERVE(&v->context, v->texts, bytes));
-    memcpy(v->texts.items + v->texts.count, token, bytes);
-    v->texts.count += (int64_t)bytes;
+    TRY_EXTEND(&v->context, v->texts, token, bytes);
     return CTCK_OK;
 }
 

@@ -34,9 +34,7 @@ static ctck_status first_label_of(ctck_speller *s, ctck_text character, int32_t 
 }
 
 static ctck_status keep(writing *w, ctck_text characters) {
-    TRY(RESERVE(w->speller->context, w->kept, bytes_of(characters)));
-    put_text(characters, w->kept.items + w->kept.count);
-    w->kept.count += (int64_t)bytes_of(characters);
+    TRY_EXTEND(w->speller->context, w->kept, characters.begin, bytes_of(characters));
     return CTCK_OK;
 }
 

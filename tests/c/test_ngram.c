@@ -100,7 +100,10 @@ static void states_keep_only_what_counts(void) {
         CHECK(state_after(model, texts[i]).low == lengths[i], "after \"%s\"", texts[i]);
     CHECK(state_after(model, "abc").high == state_after(model, "cbc").high, "equal contexts");
     CHECK(state_after(model, "ac").high == 0, "the empty context");
-    CHECK(ctck_ngram_summary_of(model)->ceiling == 0.25 - 0.125, "ceiling");
+    float highest = -INFINITY;
+    for (uint32_t word = 0; word < ctck_ngram_summary_of(model)->words; word++)
+        highest = fmaxf(highest, ctck_ngram_word_at(model, word).ceiling);
+    CHECK(highest == 0.25 - 0.125, "ceiling");
     ctck_ngram_destroy(model);
 }
 

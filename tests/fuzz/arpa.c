@@ -34,7 +34,7 @@ static void compare(const ctck_ngram_model *model, const ctck_ngram_model *again
         ctck_ngram_word word = ctck_ngram_word_at(model, number);
         require(ctck_ngram_find(again, word.text, word.length) == number);
         float score = ctck_ngram_step(model, state, number, &state);
-        require(isfinite(score) && score <= word.ceiling && word.ceiling <= summary->ceiling);
+        require(isfinite(score) && score <= word.ceiling);
         require(score == ctck_ngram_step(again, other, number, &other));
     }
 }

@@ -52,9 +52,7 @@ static lookup lookup_for(const ctck_align_item *a, ctck_range cells, double *tab
 
 const double *ctck_regrets_of(const ctck_align_item *a, ctck_columns columns, ctck_range frames) {
     double *table = (double *)(a->slot + a->layout->table);
-    ctck_frames scores = a->reader.whole;
-    scores.scores = rows_from(scores.scores, frames.begin);
-    scores.frames = (int)length_of(frames);
+    ctck_frames scores = frames_from(a->reader.whole, frames.begin, length_of(frames));
     scores.columns = columns;
     a->kernels->emit(&scores, a->summaries + frames.begin, table);
     /* A wildcard is always the frame's best. */

@@ -79,9 +79,8 @@ static double divisor_of(const item *it, int64_t frame, int64_t class) {
 /* Fills the tables of the group that starts at a frame. */
 static ctck_tile tile_at(const item *it, int64_t first, char *state, char *rows) {
     const job *j = it->job;
-    ctck_frames frames = it->reader.whole;
-    frames.scores = rows_from(frames.scores, first);
-    frames.frames = (int)min64(it->group, it->reader.frames - first);
+    ctck_frames frames =
+        frames_from(it->reader.whole, first, min64(it->group, it->reader.frames - first));
     frames.columns = it->target.columns;
     double shifts[MAX_GROUP];
     it->kernels->emission->emit(&frames, exact_floor(it->reader.frames), it->slot + j->emissions,

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "ctc/sequence/frames.h"
+
 /* About this many states and scores are visited between two polls. */
 #define WORK_BETWEEN_POLLS (INT64_C(1) << 19)
 
@@ -21,20 +23,13 @@ static bool is_mixed(const ctck_item *item) {
     return item->layout->row_real_bytes != item->layout->real_bytes;
 }
 
-static ctck_frames group_frames(const ctck_item *item, ctck_range range) {
-    ctck_frames frames = item->whole;
-    frames.scores = rows_from(frames.scores, range.begin);
-    frames.frames = (int)length_of(range);
-    return frames;
-}
-
 static void for_all_groups(ctck_item *item, ctck_task *task) {
     ctck_team_for(item->team, item->groups, item->layout->workers, task, item);
 }
 
 static void emit(const ctck_item *item, int64_t group, int64_t worker, void *table) {
     ctck_range range = frames_in(item, group);
-    ctck_frames frames = group_frames(item, range);
+    ctck_frames frames = frames_from(item->whole, range.begin, length_of(range));
     void *wide = scratch_of(item, worker) + item->layout->wide;
     item->rows->emission->emit(&frames, item->floor, is_mixed(item) ? wide : table,
                                item->shifts + range.begin);
@@ -68,7 +63,7 @@ const void *ctck_emissions_of(const ctck_item *item, int64_t group, int64_t work
 static void pass_rows(const ctck_item *item, int64_t group, int64_t worker, void *posteriors,
                       bool backward) {
     ctck_range range = frames_in(item, group);
-    ctck_row_pass pass = {.frames = group_frames(item, range),
+    ctck_row_pass pass = {.frames = frames_from(item->whole, range.begin, length_of(range)),
                           .shifts = item->shifts + range.begin,
                           .posteriors = posteriors,
                           .softmax_grad = item->softmax_grad,

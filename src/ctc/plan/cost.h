@@ -3,7 +3,7 @@
 
 #include "ctc/plan/layout.h"
 
-typedef enum {
+enum {
     STAGE_EMISSIONS,
     STAGE_RECURSION,
     STAGE_RECOMPUTATION,
@@ -11,7 +11,7 @@ typedef enum {
     STAGE_ROWS,
     STAGE_SETUP, /* Targets, fresh pages, and waking and joining workers. */
     STAGE_COUNT
-} ctck_stage;
+};
 
 /* What is the same for all plans of a problem, about its heaviest item. */
 typedef struct {

@@ -13,7 +13,6 @@
 typedef struct {
     ctck_prefix_scorer *scorer;
     ctck_reader reader;
-    int kind;
     int64_t workers;
     ctck_team *team;
     double *log_factors; /* Of each group of frames. */
@@ -23,22 +22,18 @@ typedef struct {
 /* Returns ln of the product of the frames' sums. */
 static double store_group(filling *f, int64_t first) {
     ctck_summary summaries[PREFIX_GROUP];
-    int64_t count = ctck_read_piece(&f->reader, first, summaries);
-    int64_t clean = count < 0 ? -1 - count : count;
-    for (int64_t i = clean - 1; i >= 0; i--)
-        clean = f->kind == CTCK_LOGITS && summaries[i].max == -INFINITY ? i : clean;
-    if (clean != count) {
-        ctck_note_bad_number(&f->bad, 0, first + clean);
+    /* The kernel takes the softmax itself, in float64. */
+    int64_t count = ctck_scan_piece(&f->reader, first, summaries);
+    if (count < 0) {
+        ctck_note_bad_number(&f->bad, 0, first - 1 - count);
         return 0;
     }
-    ctck_frames frames = f->reader.whole;
-    frames.scores = rows_from(frames.scores, first);
-    frames.frames = (int)count;
+    ctck_frames frames = frames_from(f->reader.whole, first, count);
     double log_sums[PREFIX_GROUP], log_factor = 0;
     f->scorer->kernels->store(&frames, summaries, f->scorer->columns + first, f->scorer->length,
                               log_sums);
     /* The limit keeps the sum finite, unless a frame has no probability at all. */
-    for (int64_t i = 0; f->kind != CTCK_LOGITS && i < count; i++)
+    for (int64_t i = 0; frames.kind != CTCK_LOGITS && i < count; i++)
         log_factor += fmax(fmin(summaries[i].max, FLOAT64_DEEPEST_FLOOR), -FLOAT64_DEEPEST_FLOOR) +
                       log_sums[i];
     return log_factor;
@@ -85,11 +80,9 @@ static ctck_status create(const ctck_context *context, ctck_isa isa, const ctck_
                                  .columns = aligned_from(made + 1)};
     filling f = {.scorer = made,
                  .reader = ctck_reader_of(isa, batch, 0),
-                 .kind = batch->kind,
+
                  .workers = ctck_workers_worth(context, SECONDS_A_SCORE * (double)cells),
                  .log_factors = made->columns + cells};
-    /* The kernel takes the softmax itself, in float64. */
-    f.reader.whole.kind = f.kind == CTCK_LOGITS ? CTCK_LOG_PROBS : f.kind;
     f.reader.piece = PREFIX_GROUP;
     ctck_status status = ctck_team_run(context, f.workers, fill, &f);
     if (status == CTCK_OK)

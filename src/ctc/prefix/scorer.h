@@ -17,8 +17,3 @@ struct ctck_prefix_scorer {
 static inline double *column_of(const ctck_prefix_scorer *scorer, int64_t class) {
     return scorer->columns + class * scorer->length;
 }
-
-/* The first aligned address, in a block that has ALIGNMENT bytes to spare. */
-static inline double *aligned_from(void *start) {
-    return (double *)((char *)start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT));
-}

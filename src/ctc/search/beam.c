@@ -86,7 +86,7 @@ bool ctck_init_beam(ctck_beam *beam, const ctck_context *context,
     if (!memory)
         return false;
     /* The kernels compute on the padding too. */
-    a = (layout){memset(memory + ALIGNMENT - (uintptr_t)memory % ALIGNMENT, 0, a.used), 0};
+    a = (layout){memset(aligned_from(memory), 0, a.used), 0};
     lay_out(beam, &a);
     for (int64_t slot = 0; slot < settings->width; slot++)
         beam->never[slot] = -INFINITY;

@@ -22,9 +22,7 @@ static ctck_status read_silence(ctck_search_settings *settings, const ctck_searc
     if (o->keep_repeats)
         return FAIL(CTCK_ERROR_VALUE, "silence does not go with keep_repeats");
     TRY(ctck_check_count(*o->silence, "silence", -settings->classes, settings->classes - 1));
-    if (!(fabs(o->silence_score) <= MAX_FRAME_SCORE))
-        return FAIL(CTCK_ERROR_VALUE, "silence_score is %g, and must be from %g to %g",
-                    o->silence_score, -MAX_FRAME_SCORE, MAX_FRAME_SCORE);
+    TRY(ctck_check_real(o->silence_score, "silence_score", -MAX_FRAME_SCORE, MAX_FRAME_SCORE));
     settings->silence = *o->silence + (*o->silence < 0 ? settings->classes : 0);
     settings->silence_score = o->silence_score;
     settings->merge_silences = o->merge_silences && settings->silence != settings->blank;
@@ -56,9 +54,7 @@ ctck_status ctck_read_search_options(ctck_search_settings *settings,
     if (!(settings->min_log_prob < 0))
         return FAIL(CTCK_ERROR_VALUE, "min_log_prob is %g, and must be at most 0",
                     ours.min_log_prob);
-    if (!(fabs(settings->blank_penalty) <= MAX_FRAME_SCORE))
-        return FAIL(CTCK_ERROR_VALUE, "blank_penalty is %g, and must be from %g to %g",
-                    ours.blank_penalty, -MAX_FRAME_SCORE, MAX_FRAME_SCORE);
+    TRY(ctck_check_real(ours.blank_penalty, "blank_penalty", -MAX_FRAME_SCORE, MAX_FRAME_SCORE));
     TRY(read_silence(settings, &ours));
     TRY(ctck_read_struct(&settings->scorer, sizeof settings->scorer, ours.scorer, "scorer"));
     if (ours.scorer && (!settings->scorer.start || !settings->scorer.extend))

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ctc/search/paths.h"
+#include "ctc/search/scoring.h"
 
 static void end_in_label(ctck_beam *beam, int64_t slot) {
     ctck_prefixes *now = &beam->now;
@@ -20,10 +21,6 @@ void ctck_start_in_silence(ctck_beam *beam) {
     end_in_label(beam, 0);
 }
 
-static const char *state_at(const ctck_beam *beam, int64_t slot) {
-    return scoring_of(node_at(&beam->tree, beam->now.node[slot]))->state;
-}
-
 #define MOST_HASHED_BYTES 64
 
 /* Whether an earlier slot, which is a better one, has this one's state. `beam->slots` is a hash
@@ -34,14 +31,14 @@ static bool is_outdone(ctck_beam *beam, int32_t slot) {
     uint64_t hash = 0;
     for (size_t at = 0; at + sizeof hash <= bytes && at < MOST_HASHED_BYTES; at += sizeof hash) {
         uint64_t word;
-        memcpy(&word, state_at(beam, slot) + at, sizeof word);
+        memcpy(&word, scoring_at(beam, slot)->state + at, sizeof word);
         hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
     }
     int32_t *first = &beam->slots[(hash >> 32) * (uint64_t)beam->count >> 32];
     if (*first < 0)
         *first = slot;
-    return *first != slot &&
-           (!bytes || !memcmp(state_at(beam, *first), state_at(beam, slot), bytes));
+    return *first != slot && (!bytes || !memcmp(scoring_at(beam, *first)->state,
+                                                scoring_at(beam, slot)->state, bytes));
 }
 
 static void drop(ctck_beam *beam, int64_t slot) {

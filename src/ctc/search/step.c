@@ -9,11 +9,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/inline.h"
 #include "ctc/search/paths.h"
 #include "ctc/search/scoring.h"
 #include "ctc/search/silence.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* A prefix whose parent is in the beam inherits the parent's paths that start its last label. */
 INLINE void inherit_paths(ctck_beam *beam) {

@@ -2,7 +2,6 @@
 #include "ctc/search/stream.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/context.h"
 #include "base/status.h"
@@ -47,20 +46,13 @@ typedef struct {
     ctck_search_faults faults;
 } push;
 
-/* Logits are read as log-probabilities here, which finds the same faults without a softmax. */
 static bool is_clean(push *p, ctck_team *team) {
-    ctck_reader reader = p->reader;
-    bool logits = reader.whole.kind == CTCK_LOGITS;
-    reader.whole.kind = logits ? CTCK_LOG_PROBS : reader.whole.kind;
     ctck_summary summaries[PIECE_FRAMES];
-    for (int64_t first = 0, count; first < reader.frames; first += count) {
-        count = ctck_read_piece(&reader, first, summaries);
-        int64_t clean = count < 0 ? -1 - count : count;
-        for (int64_t i = clean - 1; i >= 0; i--)
-            clean = logits && summaries[i].max == -INFINITY ? i : clean;
-        if (clean != count)
-            ctck_note_bad_number(&p->faults.bad, 0, first + clean);
-        if (clean != count || ctck_team_poll(team))
+    for (int64_t first = 0, count; first < p->reader.frames; first += count) {
+        count = ctck_scan_piece(&p->reader, first, summaries);
+        if (count < 0)
+            ctck_note_bad_number(&p->faults.bad, 0, first - 1 - count);
+        if (count < 0 || ctck_team_poll(team))
             return false;
     }
     return true;

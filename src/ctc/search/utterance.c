@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "ctc/search/paths.h"
+#include "ctc/search/scoring.h"
 #include "ctc/search/step.h"
 
 /* A frame with more possible extensions than this gets a poll of its own. */
@@ -70,7 +71,7 @@ ctck_ranking ctck_rank_hypotheses(ctck_beam *beam, bool ended) {
     for (int64_t slot = 0; slot < beam->count; slot++) {
         scores[slot] = beam->now.total[slot];
         if (has_scorer(beam)) {
-            const ctck_scoring *scoring = scoring_of(node_at(&beam->tree, beam->now.node[slot]));
+            const ctck_scoring *scoring = scoring_at(beam, slot);
             scores[slot] +=
                 scoring->bonus +
                 (ended && scorer->finish ? scorer->finish(scorer->user, scoring->state) : 0);

@@ -16,14 +16,25 @@ ctck_reader ctck_reader_of(ctck_isa isa, const ctck_batch *batch, int64_t item) 
 }
 
 int64_t ctck_read_piece(const ctck_reader *reader, int64_t first, ctck_summary *summaries) {
-    ctck_frames frames = reader->whole;
-    frames.scores = rows_from(frames.scores, first);
-    frames.frames = (int)min64(reader->frames - first, reader->piece);
+    ctck_frames frames =
+        frames_from(reader->whole, first, min64(reader->frames - first, reader->piece));
     reader->kernels->summarise(&frames, summaries);
     for (int i = 0; i < frames.frames; i++)
         if (isnan(summaries[i].log_best))
             return -1 - i;
     return frames.frames;
+}
+
+int64_t ctck_scan_piece(const ctck_reader *reader, int64_t first, ctck_summary *summaries) {
+    if (reader->whole.kind != CTCK_LOGITS)
+        return ctck_read_piece(reader, first, summaries);
+    ctck_reader as_given = *reader;
+    as_given.whole.kind = CTCK_LOG_PROBS;
+    int64_t count = ctck_read_piece(&as_given, first, summaries);
+    for (int64_t i = 0; i < (count < 0 ? -1 - count : count); i++)
+        if (summaries[i].max == -INFINITY)
+            return -1 - i;
+    return count;
 }
 
 double ctck_log_probability(const ctck_reader *reader, int64_t frame, const ctck_summary *summary,

@@ -6,6 +6,13 @@
 #include "ctc/sequence/batch.h"
 #include "kernels/kernels.h"
 
+/* So many of an item's frames, from `first` on. */
+static inline ctck_frames frames_from(ctck_frames whole, int64_t first, int64_t count) {
+    whole.scores = rows_from(whole.scores, first);
+    whole.frames = (int)count;
+    return whole;
+}
+
 /* The most frames in a piece. */
 #define PIECE_FRAMES 64
 
@@ -21,6 +28,10 @@ ctck_reader ctck_reader_of(ctck_isa isa, const ctck_batch *batch, int64_t item);
 /* Summarises the piece that starts at `first`. Returns its frames, or -1 - i if its frame i holds a
  * bad number. */
 int64_t ctck_read_piece(const ctck_reader *reader, int64_t first, ctck_summary *summaries);
+
+/* The same, but logits are summarised as log-probabilities, which finds the same bad numbers
+ * without a softmax. */
+int64_t ctck_scan_piece(const ctck_reader *reader, int64_t first, ctck_summary *summaries);
 
 /* The log-probability of a class on a frame. */
 double ctck_log_probability(const ctck_reader *reader, int64_t frame, const ctck_summary *summary,

@@ -206,9 +206,6 @@ static void summarise(const ctck_builder *builder) {
     ctck_ngram_summary *summary = &model->base.summary;
     for (int order = 1; order < model->base.order; order++)
         model->lift += builder->highest_backoff[order];
-    summary->ceiling = -INFINITY;
-    for (uint32_t word = 0; word < summary->words; word++)
-        summary->ceiling = fmaxf(summary->ceiling, ctck_ngram_word_at(&model->base, word).ceiling);
     ctck_ngram_step(&model->base, (ctck_ngram_state){0, 0}, summary->begin, &summary->start);
 }
 

@@ -1,10 +1,9 @@
 #include "lm/kenlm/query.h"
 
+#include "base/inline.h"
 #include "lm/kenlm/model.h"
 #include "lm/kenlm/probing.h"
 #include "lm/kenlm/trie.h"
-
-#define INLINE static inline __attribute__((always_inline))
 
 /* NaN and the infinities count as a probability of zero. */
 static inline float finite_weight(float weight) {

@@ -1,0 +1,4 @@
+/* For a function that must be inlined, as when its constant arguments choose its code. */
+#pragma once
+
+#define INLINE static inline __attribute__((always_inline))
