@@ -1,7 +1,5 @@
 /* Alignment. */
 #include "functions.h"
-#include "transcript.h"
-#include "vocabulary.h"
 
 static const struct_field align_fields[] = {
     FIELD(ctck_align_options, memory_limit),
@@ -71,7 +69,7 @@ static int run_on_text(PyObject *arguments, double *loss, ctck_transcript **tran
             loss ? ctck_text_loss(context, &options, vocabulary, scores.given, text, loss)
                  : ctck_align_text(context, &options, vocabulary, scores.given, text, transcript));
     }
-    Py_XDECREF(finish_with(&scores, 1, failed));
+    release_arrays(&scores, 1);
     return failed ? -1 : 0;
 }
 

@@ -66,10 +66,14 @@ int convert_arrays(PyObject *tuple, array_argument *arguments, int count) {
     return !PyErr_Occurred();
 }
 
-PyObject *finish_with(array_argument *arguments, int count, int failed) {
+void release_arrays(array_argument *arguments, int count) {
     for (int i = 0; i < count; i++)
         if (arguments[i].given && !arguments[i].gpu_array)
             PyBuffer_Release(&arguments[i].buffer);
+}
+
+PyObject *finish_with(array_argument *arguments, int count, int failed) {
+    release_arrays(arguments, count);
     return failed ? NULL : Py_NewRef(Py_None);
 }
 

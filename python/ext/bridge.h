@@ -12,8 +12,10 @@ typedef struct {
     void *stream;
 } array_argument;
 
-/* Converts a tuple of them. They start zeroed, and go to finish_with whatever happens. */
+/* Converts a tuple of them. They start zeroed, and are released whatever happens. */
 int convert_arrays(PyObject *tuple, array_argument *arguments, int count);
+
+void release_arrays(array_argument *arguments, int count);
 
 /* Releases them, and returns None, or null if the call failed. */
 PyObject *finish_with(array_argument *arguments, int count, int failed);

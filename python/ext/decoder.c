@@ -1,11 +1,7 @@
 /* Decoders, as capsules. */
 #include "functions.h"
-#include "ngram.h"
-#include "transcript.h"
-#include "vocabulary.h"
 
 #define DECODER "ctckit.decoder"
-#define SCORER "ctckit.scorer"
 
 static const struct_field decoder_fields[] = {
     CAPSULE(ctck_decoder_options, lm, NGRAM_CAPSULE),
@@ -77,7 +73,7 @@ static PyObject *core_decoder_create(PyObject *module, PyObject *arguments) {
                         : ctck_decoder_create(&call.context, &options, vocabulary, &decoder));
     }
     PyMem_Free(hotwords);
-    Py_XDECREF(finish_with(&weights, 1, failed));
+    release_arrays(&weights, 1);
     PyObject *capsule = failed ? NULL : PyCapsule_New(decoder, DECODER, destroy_decoder);
     if (!capsule)
         ctck_decoder_destroy(decoder);
@@ -100,7 +96,7 @@ static PyObject *core_decoder_scorer(PyObject *module, PyObject *capsule) {
     if (!convert_decoder(capsule, &decoder))
         return NULL;
     const ctck_scorer *scorer = ctck_decoder_scorer(decoder);
-    return scorer ? PyCapsule_New((void *)scorer, SCORER, NULL) : Py_NewRef(Py_None);
+    return scorer ? PyCapsule_New((void *)scorer, SCORER_CAPSULE, NULL) : Py_NewRef(Py_None);
 }
 
 /* The arrays are a `Hypothesis`'s, which are packed and of one length. */
@@ -119,7 +115,7 @@ static PyObject *core_decoder_transcribe(PyObject *module, PyObject *arguments) 
         raise_for(ctck_decoder_transcribe(NULL, decoder, a[LABELS].given, score, ended, &t)) ||
         raise_for(ctck_transcript_set_times(t, a[SPANS].array.data, a[CONFIDENCES].array.data,
                                             a[SPANS].array.shape[0]));
-    Py_XDECREF(finish_with(a, ARRAYS, failed));
+    release_arrays(a, ARRAYS);
     if (failed)
         ctck_transcript_destroy(t);
     return failed ? NULL : present_transcript(t);

@@ -1,7 +1,6 @@
 /* A decoder's searches. A stream is a capsule, whose Python class keeps the decoder alive, and
  * keeps the stream from being used twice at once. */
 #include "functions.h"
-#include "transcript.h"
 
 #define STREAM "ctckit.decoder_stream"
 
@@ -50,7 +49,7 @@ static PyObject *core_decode(PyObject *module, PyObject *arguments) {
                                                            a[SCORES].given, a[INPUT_LENGTHS].given,
                                                            paths, transcripts));
     }
-    Py_XDECREF(finish_with(a, ARRAYS, failed));
+    release_arrays(a, ARRAYS);
     /* A signal may have come too late to stop the call. */
     for (Py_ssize_t i = 0; failed && transcripts && i < items * paths; i++)
         ctck_transcript_destroy(transcripts[i]);

@@ -1,6 +1,5 @@
 /* Keyword search. */
 #include "functions.h"
-#include "vocabulary.h"
 
 static const struct_field find_fields[] = {
     FIELD(ctck_find_options, kind),
@@ -34,7 +33,7 @@ static PyObject *core_find(PyObject *module, PyObject *arguments) {
                                            phrases, count, &matches));
     }
     PyMem_Free(phrases);
-    Py_XDECREF(finish_with(&scores, 1, failed));
+    release_arrays(&scores, 1);
     PyObject *result =
         failed
             ? NULL

@@ -1,6 +1,4 @@
 /* N-gram models. A model is a capsule. */
-#include "ngram.h"
-
 #include "functions.h"
 
 #include <stdbool.h>

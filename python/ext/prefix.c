@@ -50,7 +50,7 @@ static PyObject *core_prefix_scorer(PyObject *module, PyObject *arguments) {
         failed = end_call(
             &call, ctck_prefix_scorer_create(&call.context, &options, scores.given, &scorer));
     }
-    Py_XDECREF(finish_with(&scores, 1, failed));
+    release_arrays(&scores, 1);
     PyObject *capsule = failed ? NULL : PyCapsule_New(scorer, SCORER, destroy_scorer);
     if (!capsule)
         ctck_prefix_scorer_destroy(scorer);
@@ -105,7 +105,7 @@ static PyObject *core_prefix_extend(PyObject *module, PyObject *arguments) {
         failed = end_call(&call, ctck_prefix_extend(&call.context, c.scorer, c.state,
                                                     c.arrays[0].given, c.arrays[1].given, &next));
     }
-    Py_XDECREF(finish_with(c.arrays, 2, failed));
+    release_arrays(c.arrays, 2);
     return capsule_of(next, failed);
 }
 

@@ -18,7 +18,7 @@ const struct_field search_fields[] = {
     FIELD(ctck_search_options, silence_score),
     FIELD(ctck_search_options, merge_silences),
     FIELD(ctck_search_options, recombine),
-    CAPSULE(ctck_search_options, scorer, "ctckit.scorer"),
+    CAPSULE(ctck_search_options, scorer, SCORER_CAPSULE),
     FIELD(ctck_search_options, timestamps),
     {0},
 };

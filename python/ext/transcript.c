@@ -1,4 +1,5 @@
-#include "transcript.h"
+/* Handing a transcript to Python. */
+#include "functions.h"
 
 static PyObject *bytes_of(const void *items, int64_t count, size_t item_bytes) {
     return PyByteArray_FromStringAndSize(items, (Py_ssize_t)((size_t)count * item_bytes));

@@ -1,6 +1,4 @@
 /* Vocabularies, as capsules. */
-#include "vocabulary.h"
-
 #include <string.h>
 
 #include "functions.h"
@@ -78,7 +76,8 @@ static PyObject *core_vocabulary_encode(PyObject *module, PyObject *arguments) {
     return NULL;
 }
 
-PyObject *present(ctck_transcript *t) {
+/* Returns a transcript as `_core.Written`, and destroys it. */
+static PyObject *present(ctck_transcript *t) {
     PyObject *texts = PyList_New(t->word_count);
     PyObject *ranges =
         PyByteArray_FromStringAndSize(NULL, t->word_count * 2 * (Py_ssize_t)sizeof(int64_t));
@@ -104,7 +103,7 @@ static PyObject *core_vocabulary_decode(PyObject *module, PyObject *arguments) {
     int failed = !PyArg_ParseTuple(arguments, "O&O", convert_vocabulary, &vocabulary, &arrays) ||
                  !convert_arrays(arrays, &labels, 1) ||
                  raise_for(ctck_vocabulary_decode(NULL, vocabulary, labels.given, &transcript));
-    Py_XDECREF(finish_with(&labels, 1, failed));
+    release_arrays(&labels, 1);
     return failed ? NULL : present(transcript);
 }
 
