@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "aligner/lines.h"
-#include "base/context.h"
 #include "ctc/align/align.h"
 #include "kernels/kernels.h"
 #include "simd/cpu.h"

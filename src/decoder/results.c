@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/arguments.h"
 #include "ctc/search/paths.h"
 #include "ctc/search/utterance.h"
 #include "text/transcript.h"

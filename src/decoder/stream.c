@@ -3,8 +3,6 @@
 
 #include <inttypes.h>
 
-#include "base/context.h"
-#include "ctc/search/step.h"
 #include "decoder/commit.h"
 #include "simd/cpu.h"
 #include "text/scores.h"

@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "base/sizes.h"
 #include "os/spin.h"
 #include "os/threads.h"
 

@@ -1,6 +1,5 @@
 #include "os/team.h"
 
-#include "base/sizes.h"
 #include "base/status.h"
 #include "os/pool.h"
 #include "os/spin.h"

@@ -1,6 +1,5 @@
 /* What the header promises about contexts, descriptors and structs. */
 #include <fenv.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>

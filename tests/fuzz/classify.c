@@ -1,7 +1,6 @@
 /* Classification losses and selections. */
 #include <string.h>
 
-#include "kernels/kernels.h"
 #include "operators.h"
 
 typedef enum { CROSS_ENTROPY, SUM_SQUARED_LOSS, ARGMAX, ARGMIN, TOPK, ACCURACY } function;

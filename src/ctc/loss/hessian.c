@@ -6,7 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/context.h"
 #include "base/status.h"
 #include "base/workspace.h"
 #include "ctc/loss/item.h"

@@ -1,6 +1,5 @@
 #include "ctc/plan/gpu.h"
 
-#include "base/status.h"
 #include "ctc/plan/check.h"
 #include "ctc/plan/gpu_limits.h"
 

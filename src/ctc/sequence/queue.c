@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "base/context.h"
 #include "os/machine.h"
 
 /* Weights are sorted into eight classes an octave, from 2^6 to 2^38. */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "base/status.h"
 #include "base/workspace.h"
 #include "lm/arpa/kind.h"
