@@ -1,7 +1,6 @@
 #include "aligner/call.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/arguments.h"
 #include "base/context.h"
@@ -46,7 +45,7 @@ ctck_status ctck_begin_text_call(ctck_text_call *call, const ctck_context *conte
     call->allows_gaps = ours.gaps != 0;
     t->delimiter = delimiter_among(vocabulary, scores->shape[1]);
 
-    ctck_text text = ctck_text_of(string + (strncmp(string, BYTE_ORDER_MARK, 3) ? 0 : 3));
+    ctck_text text = without_byte_order_mark(ctck_text_of(string));
     TRY(ctck_check_count((int64_t)bytes_of(text), "the number of bytes in text", 0, MAX_LENGTH));
     if (!ctck_is_utf8(text))
         return FAIL(CTCK_ERROR_VALUE, "text is not UTF-8");

@@ -34,7 +34,8 @@ static ctck_status build_model(ctck_index *index, ctck_speller *speller,
         return FAIL(CTCK_ERROR_VALUE,
                     "lm is a KenLM binary without its word list, as a DeepSpeech .scorer is. It "
                     "needs its words, as unigrams or a lexicon");
-    ctck_text unigrams = o->unigrams ? text_at(o->unigrams, o->unigrams_bytes) : (ctck_text){0};
+    ctck_text unigrams =
+        o->unigrams ? ctck_option_text(o->unigrams, o->unigrams_bytes) : (ctck_text){0};
     return ctck_build_word_model(&index->words, speller, &index->lm, o->unigrams ? &unigrams : NULL,
                                  extra, index->has_lexicon);
 }
@@ -44,10 +45,11 @@ static ctck_status build(ctck_index *index, ctck_speller *speller, const ctck_de
     index->vocabulary = speller->vocabulary;
     index->limits = ctck_label_limits_of(index->vocabulary);
     if (o->lexicon)
-        TRY(ctck_open_lexicon(file, speller, text_at(o->lexicon, o->lexicon_bytes)));
+        TRY(ctck_open_lexicon(file, speller, ctck_option_text(o->lexicon, o->lexicon_bytes)));
     index->has_lexicon = o->lexicon && !file->lists_tokens;
     index->lm_unit = file->lists_tokens && o->lm_unit == CTCK_LM_WORD ? CTCK_LM_TOKEN : o->lm_unit;
-    ctck_text extra_words = text_at(o->extra_words ? o->extra_words : "", o->extra_words_bytes);
+    ctck_text extra_words =
+        ctck_option_text(o->extra_words ? o->extra_words : "", o->extra_words_bytes);
     ctck_extra_words extra = {.rest = extra_words};
     if (!ctck_is_utf8(extra_words))
         return FAIL(CTCK_ERROR_VALUE, "extra_words is not UTF-8");

@@ -7,10 +7,6 @@
 
 #define MAX_LINE_BYTES (1 << 20)
 
-static bool starts_with(ctck_text text, const char *start) {
-    return bytes_of(text) >= strlen(start) && !memcmp(text.begin, start, strlen(start));
-}
-
 static bool holds(ctck_text text, char byte) { return memchr(text.begin, byte, bytes_of(text)); }
 
 static bool is_made_of(ctck_text text, const char *bytes) {

@@ -146,7 +146,7 @@ static ctck_status build(builder *b, const ctck_speller *speller, const ctck_dec
     if (!o->lexicon)
         return CTCK_OK;
     TRY(ctck_list_tokens(&b->tokens, speller));
-    TRY(read_lexicon(b, text_at(o->lexicon, o->lexicon_bytes)));
+    TRY(read_lexicon(b, ctck_option_text(o->lexicon, o->lexicon_bytes)));
     if (o->fragment_word) {
         ctck_text word = ctck_text_of(o->fragment_word);
         if (!ctck_is_utf8(word))

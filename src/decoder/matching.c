@@ -5,6 +5,10 @@
 enum { AS_IT_IS, IN_LOWER_CASE, IN_UPPER_CASE, CASES };
 enum { AS_GIVEN, AS_WRITTEN, AS_ALSO_WRITTEN, FORMS };
 
+ctck_text ctck_option_text(const char *text, size_t bytes) {
+    return without_byte_order_mark(bytes ? (ctck_text){text, text + bytes} : ctck_text_of(text));
+}
+
 ctck_text ctck_take_listed_word(ctck_text *text) {
     while (!is_empty(*text) && strchr(" \t\r\n", *text->begin))
         text->begin++;

@@ -7,10 +7,9 @@
 
 typedef LIST_OF(char) ctck_text_buffer;
 
-/* An option's text, which without a size runs up to a zero byte. */
-static inline ctck_text text_at(const char *text, size_t bytes) {
-    return bytes ? (ctck_text){text, text + bytes} : ctck_text_of(text);
-}
+/* The text of an option, which without a size runs up to a zero byte. It may be a file's, so a byte
+ * order mark is left out. */
+ctck_text ctck_option_text(const char *text, size_t bytes);
 
 /* The next word of a list. A model's words may hold any other white space than ASCII's. */
 ctck_text ctck_take_listed_word(ctck_text *text);

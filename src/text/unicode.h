@@ -26,6 +26,15 @@ static inline bool are_equal(ctck_text one, ctck_text other) {
     return bytes_of(one) == bytes_of(other) && !memcmp(one.begin, other.begin, bytes_of(one));
 }
 
+static inline bool starts_with(ctck_text text, const char *start) {
+    return bytes_of(text) >= strlen(start) && !memcmp(text.begin, start, strlen(start));
+}
+
+static inline ctck_text without_byte_order_mark(ctck_text text) {
+    text.begin += starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    return text;
+}
+
 /* Returns the end of the copy. */
 static inline char *put_text(ctck_text text, char *to) {
     return (char *)memcpy(to, text.begin, bytes_of(text)) + bytes_of(text);

@@ -485,6 +485,38 @@ static void one_call_gives_timed_words(void) {
     tear_down(&s);
 }
 
+static double bonus_of_ab(const setting *s) {
+    ctck_decoder *decoder;
+    ctck_transcript *t;
+    ctck_array labels = ctck_array_1d((int32_t[]){2, 3}, CTCK_INT32, 2);
+    CHECK_OK(ctck_decoder_create(NULL, &s->options, s->vocabulary, &decoder));
+    CHECK_OK(ctck_decoder_transcribe(NULL, decoder, &labels, 0, 1, &t));
+    CHECK(!strcmp(t->text, "ab"), "%s", t->text);
+    double bonus = -t->acoustic_score;
+    ctck_transcript_destroy(t);
+    ctck_decoder_destroy(decoder);
+    return bonus;
+}
+
+static void a_byte_order_mark_is_no_part_of_the_first_word(void) {
+    for (int option = 0; option < 3; option++) {
+        setting s;
+        set_up(&s, &languages[0], WORD_MODEL);
+        s.unknown_penalty = -1;
+        s.options.unigrams = option == 1 ? "a" : NULL;
+        s.options.extra_words = NULL;
+        s.options.literal = option == 2;
+        const char **text = (const char **[]){&s.options.unigrams, &s.options.extra_words,
+                                              &s.options.lexicon}[option];
+        *text = "\xef\xbb\xbf"
+                "ab a b";
+        double marked = bonus_of_ab(&s);
+        *text += 3;
+        CHECK(marked == bonus_of_ab(&s), "option %d", option);
+        tear_down(&s);
+    }
+}
+
 static void *derive_and_destroy(void *decoder) {
     for (int i = 0; i < 1000; i++) {
         ctck_decoder *next;
@@ -546,6 +578,7 @@ int main(void) {
     lexicons_are_checked();
     skipped_entries_are_counted();
     one_call_gives_timed_words();
+    a_byte_order_mark_is_no_part_of_the_first_word();
     threads_share_the_parts();
     a_plain_decoder_has_no_scorer();
     return 0;
