@@ -286,7 +286,6 @@ static void the_scorer_keeps_its_contract(const language *l, int parts) {
     tear_down(&s);
 }
 
-/* No other label may be tried for a hotword's sake: one loose bound costs thousands of tries. */
 /* Spellings that all end in the delimiter can mostly be read in one way, and others in many. */
 static void write_literal_lexicon(const language *l, char *at) {
     bool delimited = random_below(2);
@@ -319,6 +318,7 @@ static void a_literal_scorer_keeps_its_contract(int parts) {
     tear_down(&s);
 }
 
+/* No other label may be tried for a hotword's sake: one loose bound costs thousands of tries. */
 static void hotwords_bound_each_label(void) {
     const char *tokens[] = {"", "▁ca", "▁cattle", "▁dog", "t", "ttle", "s"}, *hotword = "cattle";
     ctck_vocabulary *vocabulary;

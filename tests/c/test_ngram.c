@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "check.h"
+#include "failures.h"
 #include "lm/arpa/fields.h"
 #include "lm/ngram.h"
 
@@ -21,11 +21,6 @@ static void check_small(ctck_ngram_model *model) {
     for (int i = 0; i < 6; i++)
         CHECK(scores[i] == expected[i], "%s: %g", words[i], scores[i]);
     ctck_ngram_destroy(model);
-}
-
-static void check_refused(ctck_status status, const char *cause) {
-    CHECK(status == CTCK_ERROR_VALUE && strstr(ctck_error_message(), cause), "%s: %s", cause,
-          ctck_error_message());
 }
 
 typedef struct {
@@ -52,31 +47,31 @@ static void sources(void) {
 
     CHECK_OK(ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, sizeof SMALL - 1, 0}, &model));
     check_small(model);
-    check_refused(
+    CHECK_REFUSED(
         ctck_ngram_read(NULL, read_a_byte, &(trickle){SMALL, sizeof SMALL - 1, -1}, &model),
         "line 17: reading failed");
 
-    check_refused(ctck_ngram_load(NULL, "tests/absent", &model), "could not open tests/absent");
-    check_refused(ctck_ngram_load(NULL, "tests", &model), "tests: Is a directory");
+    CHECK_REFUSED(ctck_ngram_load(NULL, "tests/absent", &model), "could not open tests/absent");
+    CHECK_REFUSED(ctck_ngram_load(NULL, "tests", &model), "tests: Is a directory");
 }
 
 static void null_arguments(void) {
     ctck_ngram_model *model;
     double score;
-    check_refused(ctck_ngram_load(NULL, NULL, &model), "path is null");
-    check_refused(ctck_ngram_load_memory(NULL, NULL, 1, &model), "text is null");
-    check_refused(ctck_ngram_load_memory(NULL, NULL, 0, &model), "the file is empty");
-    check_refused(ctck_ngram_load_memory(NULL, SMALL, 1, NULL), "model is null");
-    check_refused(ctck_ngram_read(NULL, NULL, NULL, &model), "read is null");
-    check_refused(ctck_ngram_score(NULL, NULL, 0, NULL), "model is null");
+    CHECK_REFUSED(ctck_ngram_load(NULL, NULL, &model), "path is null");
+    CHECK_REFUSED(ctck_ngram_load_memory(NULL, NULL, 1, &model), "text is null");
+    CHECK_REFUSED(ctck_ngram_load_memory(NULL, NULL, 0, &model), "the file is empty");
+    CHECK_REFUSED(ctck_ngram_load_memory(NULL, SMALL, 1, NULL), "model is null");
+    CHECK_REFUSED(ctck_ngram_read(NULL, NULL, NULL, &model), "read is null");
+    CHECK_REFUSED(ctck_ngram_score(NULL, NULL, 0, NULL), "model is null");
     CHECK_OK(ctck_ngram_load_memory(NULL, SMALL, sizeof SMALL - 1, &model));
     CHECK_OK(ctck_ngram_score(model, NULL, 0, NULL));
-    check_refused(ctck_ngram_score(model, (const char *[]){NULL}, 1, &score), "words[0] is null");
-    check_refused(ctck_ngram_write(model, NULL, NULL), "write is null");
-    check_refused(ctck_ngram_write(NULL, NULL, NULL), "model is null");
+    CHECK_REFUSED(ctck_ngram_score(model, (const char *[]){NULL}, 1, &score), "words[0] is null");
+    CHECK_REFUSED(ctck_ngram_write(model, NULL, NULL), "write is null");
+    CHECK_REFUSED(ctck_ngram_write(NULL, NULL, NULL), "model is null");
     CHECK(!ctck_ngram_contains(model, NULL) && !ctck_ngram_contains(NULL, "a"), "contains");
     CHECK(!ctck_ngram_word_text(NULL, 0) && !ctck_ngram_word_text(model, -1), "words");
-    check_refused(ctck_ngram_score(model, NULL, -1, NULL), "count is -1");
+    CHECK_REFUSED(ctck_ngram_score(model, NULL, -1, NULL), "count is -1");
     ctck_ngram_destroy(model);
     ctck_ngram_destroy(NULL);
 }
@@ -198,7 +193,7 @@ static void cancelling_and_lying(void) {
     ctck_ngram_model *model;
     ledger l = {.polls_left = 3};
     CHECK(load_with(&l, text, &model) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
-    check_refused(load_with(&l, text, &model), "end after 22500, and the header claims 2147483647");
+    CHECK_REFUSED(load_with(&l, text, &model), "end after 22500, and the header claims 2147483647");
     CHECK(!l.live && l.largest < 8 << 20, "%zu bytes at once", l.largest);
     free(text);
 }
@@ -273,14 +268,14 @@ static void binary_from_each_source(const ctck_ngram_model *arpa, const small_fi
         CHECK(written.bytes == file->bytes && !memcmp(written.data, file->data, file->bytes),
               "the bytes written");
         written.bytes = sizeof written.data;
-        check_refused(ctck_ngram_write(model, append, &written), "writing failed");
+        CHECK_REFUSED(ctck_ngram_write(model, append, &written), "writing failed");
         ctck_ngram_destroy(model);
         CHECK(!l.live, "a leak");
     }
     ctck_ngram_model *model;
     ledger l = {.polls_left = 3};
     CHECK(open_from(2, &l, file, &model) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
-    check_refused(ctck_ngram_read(NULL, read_a_byte, &(trickle){file->data, 99, -1}, &model),
+    CHECK_REFUSED(ctck_ngram_read(NULL, read_a_byte, &(trickle){file->data, 99, -1}, &model),
                   "reading failed");
 }
 
@@ -298,7 +293,7 @@ static void binaries(void) {
         (void)fclose(stream);
         binary_from_each_source(arpa, &file);
         for (size_t cut = strlen("mmap lm "); cut < file.bytes; cut++)
-            check_refused(ctck_ngram_load_memory(NULL, file.data, cut, &model), "is cut short");
+            CHECK_REFUSED(ctck_ngram_load_memory(NULL, file.data, cut, &model), "is cut short");
     }
     ctck_ngram_destroy(arpa);
 }
