@@ -40,8 +40,10 @@ static PyObject *core_decode(PyObject *module, PyObject *arguments) {
                                    convert_record, &given, &paths, &threads) ||
                  !convert_arrays(arrays, a, ARRAYS);
     Py_ssize_t items = (Py_ssize_t)a[SCORES].array.shape[0];
-    if (!failed && !(transcripts = PyMem_Calloc((size_t)items, (size_t)paths * sizeof(void *))))
-        failed = !PyErr_NoMemory();
+    if (!failed && !(transcripts = PyMem_Calloc((size_t)items, (size_t)paths * sizeof(void *)))) {
+        PyErr_NoMemory();
+        failed = 1;
+    }
     if (!failed) {
         released_call call;
         begin_call(&call, threads);

@@ -1,6 +1,7 @@
 /* Classification losses and selections. */
 #include <string.h>
 
+#include "kernels/classify.h"
 #include "operators.h"
 
 typedef enum { CROSS_ENTROPY, SUM_SQUARED_LOSS, ARGMAX, ARGMIN, TOPK, ACCURACY } function;
