@@ -75,7 +75,11 @@ INLINE void exp_in_range(int count, vreal *x) {
 #else
     exp_reduced(count, x);
 #endif
+#if HAS_SCALEF
+    EACH(i, count) x[i] = v_scalef(x[i], rounded[i] - ROUNDER);
+#else
     EACH(i, count) x[i] *= power_of_two(rounded[i]);
+#endif
 }
 
 /* e^x for any x. Squaring e^(x/2) overflows where it should. */
