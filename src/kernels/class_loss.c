@@ -54,7 +54,7 @@ static void short_rows_loss(const ctck_class_job *job, int first, int count, con
         at_label = v_select(label == (lane_int)class, x[class], at_label);
 
     if (job->kind == CTCK_LOGITS) {
-        rest = softmax_of_short_rows(x, classes, &top);
+        rest = softmax_of_short_rows(x, classes, &top, (upcoming){0});
     } else {
         for (int64_t class = 0; class < classes; class++) {
             vreal error = x[class] - v_keep(label == (lane_int)class, v_splat(1));

@@ -40,12 +40,14 @@ static void pass_short_rows(const ctck_row_pass *pass, int first, int count,
     lane_rows rows = rows_in_lanes(rows_from(frames->scores, first), count);
     vreal x[FEW_CLASSES], top = {0}, rest = {0};
     x[0] = top;
+    upcoming grad = {0};
     if (pass->posteriors)
-        fetch_rows(rows_from(pass->grad, first), count, classes);
+        grad = upcoming_rows(rows_from(pass->grad, first), count, classes);
     WITH_TYPE(frames->scores.type, load_transposed, &rows, classes, x);
     if (frames->kind == CTCK_LOGITS) {
-        rest = softmax_of_short_rows(x, classes, &top);
+        rest = softmax_of_short_rows(x, classes, &top, grad);
     } else {
+        fetch_all(grad);
         for (int64_t class = 0; class < classes; class++) {
             rest += v_keep(is_bad(frames->kind, x[class]), v_splat(NAN));
             x[class] = dense_part(frames->kind, pass->softmax_grad, x[class]);

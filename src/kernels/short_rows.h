@@ -18,13 +18,31 @@ INLINE lane_rows rows_in_lanes(ctck_rows rows, int64_t count) {
     return lanes;
 }
 
-/* Starts to load rows, if they are packed. They need not exist. */
-INLINE void fetch_rows(ctck_rows rows, int64_t count, int64_t classes) {
+/* Rows that are soon needed, and need not exist. They are fetched only if they are packed. */
+typedef struct {
+    uintptr_t at, end;
+} upcoming;
+
+INLINE upcoming upcoming_rows(ctck_rows rows, int64_t count, int64_t classes) {
     int64_t bytes = classes * type_bytes(rows.type);
-    for (int64_t i = 0; rows.stride == bytes && i < count * bytes; i += 2 * ALIGNMENT) {
-        __builtin_prefetch((const void *)((uintptr_t)rows.data + (uintptr_t)i));
-        __builtin_prefetch((const void *)((uintptr_t)rows.data + (uintptr_t)i + ALIGNMENT));
-    }
+    uintptr_t at = (uintptr_t)rows.data;
+    return (upcoming){at, at + (uintptr_t)(rows.stride == bytes ? count * bytes : 0)};
+}
+
+/* Starts to load the next bytes. A processor has only so many loads under way, so these are best
+ * spread among arithmetic. */
+INLINE void fetch_some(upcoming *rows, int bytes) {
+    if (rows->at >= rows->end)
+        return;
+    UNROLL
+    for (int i = 0; i < bytes; i += ALIGNMENT)
+        __builtin_prefetch((const void *)(rows->at + (uintptr_t)i));
+    rows->at += (uintptr_t)bytes;
+}
+
+INLINE void fetch_all(upcoming rows) {
+    while (rows.at < rows.end)
+        fetch_some(&rows, 2 * ALIGNMENT);
 }
 
 typedef union {
@@ -127,10 +145,14 @@ INLINE void gather_columns(int type, const ctck_frames *frames, const lane_rows 
 /* The largest of `count` vectors that lie `stride` apart, lane by lane. A NaN is either passed
  * over or returned. */
 INLINE vreal max_down(const vreal *vectors, int64_t count, int64_t stride) {
-    vreal even = v_max(vectors[(count - 1) * stride], v_splat(-INFINITY)), odd = even;
-    for (int64_t i = 0; i + 1 < count; i += 2) {
-        even = v_max(vectors[i * stride], even);
-        odd = v_max(vectors[(i + 1) * stride], odd);
+    vreal max[4];
+    UNROLL
+    for (int j = 0; j < 4; j++)
+        max[j] = v_max(vectors[max64(count - 1 - j, 0) * stride], v_splat(-INFINITY));
+    for (int64_t i = 0; i + 4 < count; i += 4) {
+        UNROLL
+        for (int j = 0; j < 4; j++)
+            max[j] = v_max(vectors[(i + j) * stride], max[j]);
     }
-    return v_max(even, odd);
+    return v_max(v_max(max[0], max[1]), v_max(max[2], max[3]));
 }

@@ -55,7 +55,7 @@ INLINE vreal take_terms(int count, vreal *x, vreal max, vreal *largest) {
 }
 
 /* Rows in lanes: replaces logits with terms, and returns the sum of the rest. */
-INLINE vreal softmax_of_short_rows(vreal *columns, int64_t classes, vreal *top) {
+INLINE vreal softmax_of_short_rows(vreal *columns, int64_t classes, vreal *top, upcoming ahead) {
     vreal max = *top = max_down(columns, classes, 1), largest = {0}, rest = {0};
     int64_t class = 0;
     /* Sums of short sums, as rounding errors add up when the terms are equal. */
@@ -63,12 +63,14 @@ INLINE vreal softmax_of_short_rows(vreal *columns, int64_t classes, vreal *top) 
         vreal run = {0};
         for (int64_t end = min64(class + 8 * IN_STEP, whole); class < end; class += IN_STEP) {
             vreal x[IN_STEP];
+            fetch_some(&ahead, IN_STEP * VECTOR_BYTES);
             EACH(i, IN_STEP) x[i] = columns[class + i];
             run += take_terms(IN_STEP, x, max, &largest);
             EACH(i, IN_STEP) columns[class + i] = x[i];
         }
         rest += run;
     }
+    fetch_all(ahead);
     for (; class < classes; class ++)
         rest += take_terms(1, &columns[class], max, &largest);
     return rest;

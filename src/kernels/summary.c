@@ -16,7 +16,7 @@ static void summarise_short_rows(const ctck_frames *frames, int first, ctck_summ
     vreal top = max_down(x, classes, 1);
     vint best = first_down(x, classes, top);
     if (frames->kind == CTCK_LOGITS)
-        rest = softmax_of_short_rows(x, classes, &top);
+        rest = softmax_of_short_rows(x, classes, &top, (upcoming){0});
     else
         for (int64_t class = 0; class < classes; class++)
             rest += v_keep(is_bad(frames->kind, x[class]), v_splat(NAN));
