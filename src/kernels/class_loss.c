@@ -203,7 +203,7 @@ static void rows(const ctck_class_job *job, int count, const int32_t *labels, vo
             short_rows_loss(job, first, (int)min64(count - first, LANES), labels, losses, bests);
         return;
     }
-    overlap o = {.streams = job->streams};
+    overlap o = begin_overlap(job->streams, job->classes);
     for (int i = 0; i < count; i++) {
         bool last = i + 1 == count || labels[i + 1] < 0;
         ctck_class_job row = class_job_from(job, i);

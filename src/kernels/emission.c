@@ -77,7 +77,8 @@ static void emit(const ctck_frames *frames, double floor, void *emissions, doubl
         WITH_TYPE(frames->scores.type, gather_columns, frames, &rows, &table->mantissas[part],
                   COLUMN_VECTORS);
         if (frames->classes <= FEW_CLASSES)
-            fetch_all(upcoming_rows(rows_from(frames->scores, first + GROUP), LANES, frames->classes));
+            fetch_all(
+                upcoming_rows(rows_from(frames->scores, first + GROUP), LANES, frames->classes));
         bool probs = frames->kind == CTCK_PROBS;
         vreal top =
             probs ? split_probabilities(table, count, part) : split_logs(table, count, part, floor);

@@ -117,7 +117,7 @@ static ctck_loss_share pass_rows(const ctck_row_pass *pass) {
     if (pass->posteriors && frames->kind == CTCK_PROBS && !pass->softmax_grad)
         WITH_TYPE(frames->scores.type, divide_posteriors, pass);
     ctck_loss_share share = {0, 1};
-    overlap o = {.streams = pass->streams};
+    overlap o = begin_overlap(pass->streams, frames->classes);
     if (frames->classes <= FEW_CLASSES)
         for (int first = 0; first < frames->frames; first += LANES)
             pass_short_rows(pass, first, (int)min64(frames->frames - first, LANES), &share);

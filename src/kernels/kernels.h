@@ -24,14 +24,14 @@
 #define FEW_CLASSES 128
 
 /* A gradient that no cache can hold is best written past the caches, which saves reading its lines
- * first. A row's two ends cannot be, and in a short row they cost more than is saved. */
+ * first. */
 static inline bool worth_streaming(const ctck_array *scores, const ctck_array *grad) {
     if (!grad || grad->data == scores->data)
         return false;
-    double row = (double)(grad->shape[grad->rank - 1] * type_bytes(grad->type)), all = row;
-    for (int axis = 0; axis < grad->rank - 1; axis++)
+    double all = (double)type_bytes(grad->type);
+    for (int axis = 0; axis < grad->rank; axis++)
         all *= (double)grad->shape[axis];
-    return row >= 16 << 10 && all >= 32 << 20;
+    return all >= 32 << 20;
 }
 
 /* The classes that a target uses, with the blank, in ascending order. Each is a column of the

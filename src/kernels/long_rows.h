@@ -93,6 +93,13 @@ typedef struct {
 
 #define LINE (ALIGNMENT / (int)sizeof(real))
 
+/* A row's two ends cannot be streamed, and in a short row they cost more than is saved. The limits
+ * are from a Zen 3 for AVX2, and from an Emerald Rapids for AVX-512. */
+INLINE overlap begin_overlap(bool streams, int64_t classes) {
+    const int64_t least_bytes = VECTOR_BYTES == 64 ? 4 << 10 : 16 << 10;
+    return (overlap){.streams = streams && classes * (int64_t)sizeof(real) >= least_bytes};
+}
+
 INLINE bool is_streamed(int type, overlap o) {
     return HAS_STREAM && type == REAL_TYPE && o.streams;
 }

@@ -49,6 +49,7 @@ typedef union {
     uint16_t half[LANES];
     float single[LANES];
     double wide[LANES];
+    vreal vector;
 } raw_lanes;
 
 /* One class of each row. */
@@ -83,8 +84,24 @@ INLINE void store_class(int type, ctck_rows rows, int64_t count, int64_t class, 
     }
 }
 
-/* All classes, into a vector each. The last square overlaps the one before it. */
+/* Rows that fill half of a vector or more are worth a transposition. */
+INLINE bool is_partial_square(int64_t classes) { return classes >= LANES / 2 && classes < LANES; }
+
+/* All classes, into a vector each, where there is room for LANES at least. The last square overlaps
+ * the one before it. */
 INLINE void load_transposed(int type, const lane_rows *rows, int64_t classes, vreal *columns) {
+#if HAS_PARTIAL
+    if (is_partial_square(classes) && type_bytes(type) <= (int)sizeof(real)) {
+        vreal square[LANES];
+        UNROLL
+        for (int i = 0; i < LANES; i++) {
+            raw_lanes raw = {.vector = v_load_bytes(rows->row[i], classes * type_bytes(type))};
+            square[i] = v_load_as(type, &raw, 0);
+        }
+        v_transpose_strided(columns, square, 1);
+        return;
+    }
+#endif
     if (classes < LANES) {
         for (int64_t class = 0; class < classes; class ++)
             columns[class] = load_class(type, rows, class);
@@ -107,6 +124,16 @@ INLINE void load_transposed(int type, const lane_rows *rows, int64_t classes, vr
 /* The reverse, for the first `count` rows, each times its lane of `scale`. */
 INLINE void store_transposed(int type, ctck_rows rows, int64_t count, int64_t classes,
                              const vreal *columns, vreal scale) {
+#if HAS_PARTIAL
+    if (is_partial_square(classes) && type == REAL_TYPE) {
+        vreal square[LANES];
+        v_transpose_strided(square, columns, 1);
+        for (int i = 0; i < count; i++)
+            v_store_bytes(rows_from(rows, i).data, square[i] * scale[i],
+                          classes * type_bytes(type));
+        return;
+    }
+#endif
     if (classes < LANES) {
         for (int64_t class = 0; class < classes; class ++)
             store_class(type, rows, count, class, columns[class] * scale);

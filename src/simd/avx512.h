@@ -8,6 +8,7 @@
 #define FUSED 1
 #define HAS_SCALEF 1
 #define HAS_STREAM 1
+#define HAS_PARTIAL 1
 #define HAS_F16 (REAL_BITS == 32)
 
 #if REAL_BITS == 32
@@ -29,6 +30,14 @@ INLINE vreal v_zip_low(vreal a, vreal b) { return OP(unpacklo)(a, b); }
 INLINE vreal v_zip_high(vreal a, vreal b) { return OP(unpackhi)(a, b); }
 INLINE unsigned v_bits(vint mask) {
     return PASTE(LANE_OP(test), _mask)((__m512i)mask, (__m512i)mask);
+}
+
+INLINE vreal v_load_bytes(const void *from, int64_t bytes) {
+    return (vreal)_mm512_maskz_loadu_epi16((1u << bytes / 2) - 1, from);
+}
+
+INLINE void v_store_bytes(void *to, vreal v, int64_t bytes) {
+    _mm512_mask_storeu_epi16(to, (1u << bytes / 2) - 1, (__m512i)v);
 }
 
 INLINE vreal v_select(vint mask, vreal a, vreal b) {

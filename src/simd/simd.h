@@ -18,6 +18,8 @@
  *   v_scalef(v, power)          v * 2^power, if HAS_SCALEF
  *   v_stream(to, v)             an aligned store that goes past the caches, if HAS_STREAM
  *   v_end_streams()             orders those before later stores
+ *   v_load_bytes(from, n), v_store_bytes(to, v, n)   only the first n bytes, an even number that is
+ *                               less than a vector's, if HAS_PARTIAL. A load zeroes the rest
  *   v_load_f16, v_store_f16, v_load_bf16, v_store_high_halves   if HAS_F16; else convert.h has them
  */
 #pragma once

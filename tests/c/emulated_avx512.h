@@ -57,6 +57,14 @@ static inline __m256i emulated_cvtps_ph(simde__m512 v) {
 #define _mm512_stream_ps EMULATE_STREAM
 #define _mm512_stream_pd EMULATE_STREAM
 
+/* The masks are of the first few elements. */
+#define MASKED_BYTES(mask) (2 * (size_t)__builtin_popcount(mask))
+#undef _mm512_maskz_loadu_epi16
+#undef _mm512_mask_storeu_epi16
+#define _mm512_maskz_loadu_epi16(mask, from)                                                       \
+    *(simde__m512i *)memcpy(&(simde__m512i){0}, from, MASKED_BYTES(mask))
+#define _mm512_mask_storeu_epi16(to, mask, v) memcpy(to, (simde__m512i[]){v}, MASKED_BYTES(mask))
+
 #undef _mm512_shuffle_f32x4
 #define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
 

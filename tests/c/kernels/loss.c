@@ -27,7 +27,7 @@ static void check_emit(const variant *v, int64_t classes) {
     }
 }
 
-/* Only the gradient of logits is streamed, in the type of the computation. */
+/* Only the gradient of logits is streamed, in long rows and the type of the computation. */
 static void check_row_pass(const variant *v, int64_t classes, bool streams) {
     int64_t frames = 1 + random_below(v->group);
     sample s = random_sample(v, classes, frames, random_below(20));
@@ -268,8 +268,7 @@ void check_loss_kernels(const variant *v) {
     for (int64_t classes = 1; classes < MOST_CLASSES; classes = next_classes(classes)) {
         check_emit(v, classes);
         check_row_pass(v, classes, false);
-        if (classes > FEW_CLASSES)
-            check_row_pass(v, classes, true);
+        check_row_pass(v, 4096 + classes, true);
         free_guarded();
     }
     for (int64_t labels = 0; labels < 320; labels += 1 + labels / 8) {
