@@ -8,7 +8,8 @@
     X(lattice, isa##bits)                                                                          \
     X(tangent, isa##64)                                                                            \
     X(summary, isa##bits)                                                                          \
-    X(class_loss, isa##bits) X(select, isa##bits) X(beam, isa##64) X(viterbi, isa##64)
+    X(class_loss, isa##bits)                                                                       \
+    X(select, isa##bits) X(beam, isa##64) X(viterbi, isa##64) X(prefix, isa##64)
 
 #define DECLARE(name, variant) extern const ctck_##name##_kernels ctck_##name##_##variant;
 #define DECLARE_ISA(isa, unused) EACH_TABLE(DECLARE, isa, 32) EACH_TABLE(DECLARE, isa, 64)
@@ -20,13 +21,4 @@ EACH_ISA(DECLARE_ISA, ) /* NOLINT(readability-redundant-declaration) */
 const ctck_kernels *ctck_kernels_for(ctck_isa isa, int64_t real_bytes) {
     static const ctck_kernels tables[ISA_COUNT][2] = {EACH_ISA(ROW, )};
     return &tables[isa][real_bytes == 8];
-}
-
-#define DECLARE_PREFIX(isa, unused) DECLARE(prefix, isa##64)
-#define ADDRESS_OF_PREFIX(isa, unused) ADDRESS(prefix, isa##64)
-EACH_ISA(DECLARE_PREFIX, )
-
-const ctck_prefix_kernels *ctck_prefix_kernels_for(ctck_isa isa) {
-    static const ctck_prefix_kernels *const tables[ISA_COUNT] = {EACH_ISA(ADDRESS_OF_PREFIX, )};
-    return tables[isa];
 }

@@ -282,6 +282,7 @@ typedef struct {
     const ctck_select_kernels *select;
     const ctck_beam_kernels *beam;
     const ctck_viterbi_kernels *viterbi;
+    const struct ctck_prefix_kernels *prefix;
 } ctck_kernels;
 
 /* `real_bytes` is 4 or 8. */

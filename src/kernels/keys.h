@@ -54,14 +54,14 @@ INLINE vint load_keys(int type, key_rule rule, const void *row, int64_t index) {
                             : function(CTCK_INT64, __VA_ARGS__))
 #endif
 
-INLINE lane_int largest_of_short_rows(vint v) {
+INLINE lane_int largest_lane(vint v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v = vi_max(v, (vint)v_swap((vreal)v, distance));
     return v[0];
 }
 
-INLINE lane_int count_of_short_rows(vint v) {
+INLINE lane_int sum_of_lanes(vint v) {
     UNROLL
     for (int distance = LANES / 2; distance; distance /= 2)
         v += (vint)v_swap((vreal)v, distance);

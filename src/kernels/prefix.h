@@ -21,7 +21,7 @@ typedef struct {
     double *total, *blank;
 } ctck_extension;
 
-typedef struct {
+typedef struct ctck_prefix_kernels {
     /* Normalises 1 to PREFIX_GROUP frames, and writes a whole group of each class's column, which
      * lie `length` apart. `log_sums`, a group long, gets ln of each frame's sum over its best. */
     void (*store)(const ctck_frames *frames, const ctck_summary *summaries, double *columns,
@@ -35,5 +35,3 @@ typedef struct {
     void (*score)(const double *row, const double *columns, int64_t length, const int32_t *classes,
                   int64_t count, double *scores);
 } ctck_prefix_kernels;
-
-const ctck_prefix_kernels *ctck_prefix_kernels_for(ctck_isa isa);

@@ -73,7 +73,7 @@ static int64_t count_above(const lane_int *keys, int64_t count, lane_int level) 
     vint above = {0};
     for (int64_t i = 0; i < count; i += LANES)
         above -= (vint)v_load(keys + i) > level;
-    return count_of_short_rows(above);
+    return sum_of_lanes(above);
 }
 
 /* A level that at most k keys pass, and at least k reach. Halving the range of the keys takes at
@@ -86,8 +86,7 @@ static lane_int level_for(lane_int *keys, int64_t count, int64_t k) {
         least = vi_min(least, (vint)v_load(keys + i));
     }
     v_store(keys + count, (vreal)vi_splat(SMALLEST_KEY));
-    lane_int high = largest_of_short_rows(most),
-             low = k == 1 ? high : ~largest_of_short_rows(~least);
+    lane_int high = largest_lane(most), low = k == 1 ? high : ~largest_lane(~least);
     while (low < high) {
         lane_int middle = low + (lane_int)(((lane_uint)high - (lane_uint)low) / 2);
         int64_t above = count_above(keys, count, middle);
@@ -144,7 +143,7 @@ INLINE int64_t take_maxima(int type, key_rule rule, const char *row, int64_t cla
             most = vi_max(
                 most, (vint)v_select(fresh, (vreal)load_keys(type, rule, row, from), (vreal)most));
         }
-        maxima[count++] = largest_of_short_rows(most);
+        maxima[count++] = largest_lane(most);
     }
     return count;
 }

@@ -28,7 +28,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#define INLINE static inline __attribute__((always_inline))
+#include "base/inline.h"
+
 #define UNROLL _Pragma("GCC unroll 16")
 
 #define PASTE_(a, b) a##b

@@ -72,7 +72,7 @@ static ctck_status create(const ctck_context *context, ctck_isa isa, const ctck_
         return FAIL(CTCK_ERROR_MEMORY, "could not allocate a prefix scorer of %zu bytes", bytes);
     *made = (ctck_prefix_scorer){.context = *context,
                                  .serial = atomic_fetch_add(&created, 1),
-                                 .kernels = ctck_prefix_kernels_for(isa),
+                                 .kernels = ctck_kernels_for(isa, 8)->prefix,
                                  .frames = frames,
                                  .classes = batch->classes,
                                  .blank = batch->blank,

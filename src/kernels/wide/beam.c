@@ -34,9 +34,9 @@ INLINE vreal gap_between(vreal a, vreal b) {
 
 /* The recursion of prefix beam search for a prefix l that stays, with last label c, in logarithms:
  *
- *   blank = before + logs[blank]                   p_b(l, t) = p(l, t-1) y(t, blank)
- *   label = ln(e^own + e^inherited) + logs[c]      p_nb(l, t) = (p_nb(l, t-1) + p(parent, t-1))
- * y(t, c) total = ln(e^blank + e^label)                  p(l, t) = p_b(l, t) + p_nb(l, t)
+ *   blank = before + logs[blank]               p_b(l, t) = p(l, t-1) y(t, blank)
+ *   label = ln(e^own + e^inherited) + logs[c]  p_nb(l, t) = (p_nb(l, t-1) + p(parent, t-1)) y(t, c)
+ *   total = ln(e^blank + e^label)              p(l, t) = p_b(l, t) + p_nb(l, t)
  *
  * The third does not wait for the second: both come from the same two exponentials. Most prefixes
  * inherit nothing, which leaves one. */
