@@ -29,10 +29,11 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
-if(MSVC)
-  message(FATAL_ERROR "ctckit's kernels use the vectors of GNU C, which Microsoft's compiler lacks. "
-    "Run `pip install ziglang`, and configure with `-G Ninja --toolchain cmake/zig.cmake`. "
-    "Microsoft's compiler can call the DLL that this builds.")
+# Microsoft's compiler lacks the vectors of GNU C. With gcc for Windows, exp runs on the x87 unit,
+# and its last bit depends on the thread.
+if(MSVC OR (WIN32 AND NOT CMAKE_C_COMPILER_ID STREQUAL Clang))
+  message(FATAL_ERROR "For Windows, ctckit is built with clang for MinGW: run `pip install ziglang`, "
+    "and configure a new folder with `-G Ninja --toolchain cmake/zig.cmake`.")
 elseif(WIN32)
   set(other_system posix)
 else()
