@@ -43,7 +43,7 @@ jobs:
         shell: bash
         run: |
           python -m pip install -r requirements-cross.txt
-          echo "CMAKE_TOOLCHAIN_FILE=$GITHUB_WORKSPACE/cmake/zig.cmake" >>"$GITHUB_ENV"
+          echo "CMAKE_TOOLCHAIN_FILE=cmake/zig.cmake" >>"$GITHUB_ENV"
       - name: Run the C tests
         shell: bash
         run: |

@@ -9,6 +9,10 @@ import pytest
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real data is absent")
+needs_numpy_2_pickles = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "1.26.1",
+    reason="it cannot open NumPy 2's pickles",
+)
 EMISSIONS = sorted(path.stem for path in DATA.glob("emissions/*.npy"))
 
 

@@ -54,6 +54,10 @@ def _states(target, blank):
     return classes, skips
 
 
+def _scaled_down(mantissas, exponents):
+    return np.ldexp(mantissas, np.maximum(exponents, -2000).astype(np.intc))
+
+
 def _inflows(mantissas, exponents, target, blank):
     """Yield what flows into each state on each frame."""
     classes, skips = _states(target, blank)
@@ -66,7 +70,7 @@ def _inflows(mantissas, exponents, target, blank):
             (m[:-2] * skips, np.where(skips, e[:-2], ZERO)),
         ]
         top = np.maximum(np.maximum(terms[0][1], terms[1][1]), terms[2][1])
-        total = sum(np.ldexp(tm, np.maximum(te - top, -2000)) for tm, te in terms)
+        total = sum(_scaled_down(tm, te - top) for tm, te in terms)
         yield total, top
         m[2:], shift = np.frexp(total * pm[classes])
         e[2:] = np.where(m[2:] > 0, top + pe[classes] + shift, ZERO)
@@ -103,7 +107,7 @@ def loss_and_posteriors(scores, target, blank=0, kind="logits"):
         if not m.any():
             return np.inf, np.zeros_like(posteriors)
         e = np.where(m > 0, ae + be[::-1] + exponents[t, classes], ZERO)
-        weights = np.ldexp(m, np.maximum(e - e.max(), -2000))
+        weights = _scaled_down(m, e - e.max())
         posteriors[t] = np.bincount(classes, weights / weights.sum(), x.shape[1])
     loss = -np.log(weights.sum()) - e.max() * ln2
     if loss > -FLOOR / 2:

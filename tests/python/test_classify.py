@@ -308,7 +308,7 @@ def test_offsets_past_2_to_the_32_elements(sparse):
         ({"labels": [0, -1], "ignore_label": -100}, ValueError, "row 1 is -1"),
         ({"labels": [0]}, ValueError, r"labels has the shape \(1,\)"),
         ({"labels": [0.0, 1.0]}, TypeError, "labels has type float64"),
-        ({"scores": np.zeros((2, 3), int)}, TypeError, "scores has type int64"),
+        ({"scores": np.zeros((2, 3), "i8")}, TypeError, "scores has type int64"),
         ({"scores": np.zeros((2, 4))}, ValueError, "out has the shape"),
         ({"scores": 1.0}, ValueError, "scores is a scalar"),
         ({"grad_scale": np.ones(2)}, TypeError, "grad_scale is array"),

@@ -154,6 +154,7 @@ def test_plan_and_info(run):
         ("decode hi.npy --vocab t.txt", 1, "(--blank 0 and --blank -1 are common)"),
         ("decode hi.npy --vocab .", 1, "folder .: it has none of"),
         ("decode hi.npy --vocab hi.npy", 1, "hi.npy has a zero byte, so it is not UTF-8"),
+        ("decode . --vocab v.json", 1, ".: Is a directory"),
         ("decode t.txt --vocab v.json", 1, "t.txt is not a whole .npy file"),
         ("decode cut.npy --vocab v.json", 1, "cut.npy is not a whole .npy file"),
         ("decode empty.npy --vocab v.json", 1, "empty.npy is not a whole .npy file"),

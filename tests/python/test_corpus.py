@@ -92,7 +92,7 @@ def test_each_kind_of_bad_item_costs_only_itself(run):
         "frames": {"scores_filepath": "cat.npy", "text": "a text that is too long"},
         "no text": {"scores_filepath": "cat.npy"},
         "needs --model": {"audio_filepath": "a.wav", "text": "a"},
-        "null byte": {"scores_filepath": "a\0.npy", "text": "a"},
+        "embedded null": {"scores_filepath": "a\0.npy", "text": "a"},
         "not a JSON object": 7,
     }
     write([*bad.values(), ITEMS[2]])

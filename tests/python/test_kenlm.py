@@ -1,6 +1,7 @@
 """KenLM's binaries. Those in tests/kenlm are its build_binary's, of the ARPA file beside them."""
 
 import gzip
+import itertools
 import json
 import math
 import os
@@ -30,10 +31,12 @@ SCORER_TRAILER = struct.pack("<4siBdd", b"EIRT", 6, 0, 0.93, 1.18) + bytes(99)
 
 @pytest.fixture
 def load(tmp_path):
+    numbers = itertools.count()
+
     def load(data):
-        (tmp_path / "lm").unlink(missing_ok=True)  # An earlier model may have it mapped.
-        (tmp_path / "lm").write_bytes(data)
-        return ctckit.NgramModel(tmp_path / "lm")
+        path = tmp_path / f"lm{next(numbers) or ''}"  # An earlier model may have its file mapped.
+        path.write_bytes(data)
+        return ctckit.NgramModel(path)
 
     return load
 

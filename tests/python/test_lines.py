@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from ctckit import Decoder, Line, Vocabulary, align_text
+from inputs import needs_numpy_2_pickles
 from spoken import LETTERS, peaks
 
 VOCABULARY = Vocabulary(LETTERS)
@@ -73,6 +74,7 @@ def test_confidence_is_that_of_the_worst_stretch(kind, dtype):
         assert line.confidence == pytest.approx(math.exp(-worst / 12))
 
 
+@needs_numpy_2_pickles
 def test_pickles():
     found = align_text(peaks("A|B"), "a\nb", VOCABULARY)
     assert pickle.loads(pickle.dumps(found)).lines == found.lines

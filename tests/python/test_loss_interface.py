@@ -59,8 +59,13 @@ def test_every_form_of_targets(batch):
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__
+        self._array = array
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self._array.__dlpack_device__()
 
 
 @pytest.mark.cpu_only
@@ -241,7 +246,7 @@ BAD_ARGUMENTS = [
         "overlaps itself",
         marks=pytest.mark.cpu_only,
     ),
-    ({"scores": np.zeros((2, 5, 4), int)}, TypeError, "scores has type int64"),
+    ({"scores": np.zeros((2, 5, 4), "i8")}, TypeError, "scores has type int64"),
     ({"scores": np.zeros((2, 5, 4), complex)}, TypeError, "scores has type complex128"),
     ({"scores": np.zeros(4)}, ValueError, r"scores has the shape \(4,\)"),
     ({"scores": [[1.0], [1.0, 2.0]]}, ValueError, "scores is not an array"),

@@ -30,7 +30,7 @@ def entries(folder, content):
 def test_a_manifest_as_people_save_it(tmp_path, saved):
     assert [(it.file(), it.span(), it.text()) for it in entries(tmp_path, saved)] == [
         ((str(tmp_path / "a é.wav"), False), (1, 2.5), "one\u2028two"),
-        (("/b.npy", True), (0, None), ""),
+        ((tmp_path.drive + "/b.npy", True), (0, None), ""),
     ]
 
 

@@ -3,6 +3,7 @@ import gzip
 import pickle
 import random
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import ctckit
@@ -181,7 +182,7 @@ def test_other_files_are_named(load, data, message):
 def test_paths_that_are_no_file(tmp_path):
     with pytest.raises(FileNotFoundError, match="absent"):
         ctckit.NgramModel(tmp_path / "absent")
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(PermissionError if sys.platform == "win32" else IsADirectoryError):
         ctckit.NgramModel(tmp_path)
     with pytest.raises(TypeError):
         ctckit.NgramModel(0)

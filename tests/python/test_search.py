@@ -7,7 +7,7 @@ import ctckit
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from inputs import EMISSIONS, as_kind, emission, needs_data, random_batch, spell, vectors
 from reference import collapse, log_probabilities
@@ -81,6 +81,8 @@ def test_search_equals_the_reference(seed):
         merge_repeats=merge,
     )
     p = np.exp(log_probabilities(scores, kind))
+    if p.itemsize == 8:  # On Windows and on Apple's processors, the reference may underflow.
+        assume(np.where(forbidden, 1, p).min(axis=1).prod() > 1e-300)
     expected = prefix_search(p, width, blank, merge, threshold)
     # Sums that differ by less than a tie, as peaked input has them, may come in either order.
     if all(a[1] > b[1] * (1 + 1e-9) for a, b in itertools.pairwise(expected)):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import ctckit
 import pytest
+from inputs import needs_numpy_2_pickles
 
 RELEASES = Path(__file__).parents[1] / "release"
 result_of = runpy.run_path(str(RELEASES / "stored.py"))["result_of"]
@@ -32,6 +33,7 @@ def assert_holds(found, expected):
         assert found == expected
 
 
+@needs_numpy_2_pickles
 @pytest.mark.parametrize(("folder", "name", "expected"), STORED)
 def test_a_pickle_gives_its_results(folder, name, expected):
     value = pickle.loads((folder / "objects.pickle").read_bytes())[name]
@@ -45,6 +47,7 @@ def test_a_plan_gives_its_results(path):
     assert_holds(result_of(ctckit.LossPlan.from_json(path.read_text("utf-8"))), expected)
 
 
+@needs_numpy_2_pickles
 def test_the_first_release_stored_every_class_that_can_be_pickled():
     stored = pickle.loads((RELEASES / "8834167" / "objects.pickle").read_bytes())
     missing = set(stored["classes"]) - set(map(type, stored.values()))

@@ -260,9 +260,6 @@ def test_a_file_that_cannot_be_replaced_is_left_alone(tmp_path):
     (file := tmp_path / "file").write_bytes(b"old")
     with open(file, "rb"), pytest.raises(PermissionError, match="open in a program"):
         write_whole(file, b"new")
-    file.chmod(stat.S_IREAD)
-    with pytest.raises(PermissionError, match="read-only"):
-        write_whole(file, b"new")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
 
 

@@ -67,4 +67,5 @@ def test_an_unknown_device():
 def test_no_back_end_leaves_the_rest_working(tmp_path):
     code = "import ctckit; print(ctckit.info()['cuda'], ctckit.ctc_loss([[0.0]], []).loss)"
     environment = os.environ | {"CTCKIT_CUDA_LIBRARY": str(tmp_path / "absent.so")}
-    assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"False 0.0\n"
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert printed == "False 0.0\n"

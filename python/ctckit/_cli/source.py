@@ -18,6 +18,9 @@ from ..audio import Model
 from .errors import naming
 from .manifest import Entry
 
+_MAPPING_PAST_THE_END = 8
+"""Windows reports it as a lack of memory."""
+
 
 class Item(NamedTuple):
     """One recording's scores. `name` is for the output, and `origin` for messages."""
@@ -32,11 +35,20 @@ def _name(file: str) -> str:
     return os.fsencode(Path(file).stem).decode(errors="replace")
 
 
+def _mapped(file: str) -> Array:
+    try:
+        return np.lib.format.open_memmap(file, "r")
+    except OSError as error:
+        if getattr(error, "winerror", None) == _MAPPING_PAST_THE_END:
+            raise ValueError("it is cut short") from None
+        raise
+
+
 def _stored(file: str) -> list[Item]:
     if Path(file).is_fifo():
         raise ValueError(f"{file} is a pipe, and scores must be in a file")
     try:
-        stored = np.lib.format.open_memmap(file, "r")
+        stored = _mapped(file)
     except (ValueError, TypeError, OverflowError, SyntaxError, tokenize.TokenError) as error:
         advice = "" if file.lower().endswith(".npy") else " (a recording needs --model)"
         raise ValueError(f"{file} is not a whole .npy file of numbers{advice}: {error}") from None

@@ -1,0 +1,29 @@
+# The Python package for Windows, under wine. With its downloads it is too slow for `make check`.
+.PHONY: check-windows-python
+
+# Later versions of Python call functions that wine 8 lacks. So does NumPy 2, without Microsoft's
+# C runtime, which comes with this Python.
+WINDOWS_PYTHON := $(abspath build/windows-python)
+WINE_PYTHON := WINEPREFIX=$(WINDOWS_PYTHON)/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b \
+    LC_ALL=C.UTF-8 setarch -R wine $(WINDOWS_PYTHON)/python.exe
+
+$(WINDOWS_PYTHON)/ready: $(VENV)/ready
+	$(call conda_environment,--platform win-64 python=3.11)
+	$(BIN)/pip install -q --no-compile --target $(@D)/Lib/site-packages --platform win_amd64 \
+	    --python-version 3.11 --only-binary :all: -r requirements-dev.txt colorama pip
+	touch $@
+
+# On Windows pip runs zig itself, but zig cannot run under wine 8, so it compiles from outside.
+check-windows-python: $(WINDOWS_PYTHON)/ready $(CROSS)/ready
+	rm -rf build/windows-wheel
+	CMAKE_ARGS="--toolchain=cmake/zig.cmake -DZIG_TARGET=x86_64-windows-gnu \
+	    -DZIG_PYTHON=$(abspath $(CROSS))/bin/python -DCMAKE_C_COMPILER_LAUNCHER= \
+	    -DPython_INCLUDE_DIR=$(WINDOWS_PYTHON)/include \
+	    -DPython_SABI_LIBRARY=$(WINDOWS_PYTHON)/libs/python3.lib" \
+	    $(BIN)/pip wheel -q --no-build-isolation --no-deps -w build/windows-wheel . \
+	    --config-settings=build-dir=build/windows-objects \
+	    --config-settings=wheel.tags=cp311-abi3-win_amd64
+	$(WINE_PYTHON) -m pip install -q --no-index --no-deps --force-reinstall --no-warn-script-location \
+	    build/windows-wheel/*.whl
+	$(WINE_PYTHON) examples/demo.py
+	$(WINE_PYTHON) -m pytest -q -n 2 --dist worksteal --ignore tests/python/test_docs.py
