@@ -22,6 +22,8 @@ check: check-workflow
 check-workflow: $(VENV)/tools build/actionlint/ready
 	PATH=$(abspath build/actionlint/bin):$$PATH sh tests/release/workflow.sh
 
+environments: build/python-3.11/ready build/python-3.15/ready build/actionlint/ready
+
 build/actionlint/ready:
 	$(call conda_environment,actionlint) && touch $@
 
