@@ -156,12 +156,14 @@ check-neon: $(VENV)/ready
 	$(call c_tests,neon,--toolchain cmake/aarch64.cmake \
 	    -DCMAKE_C_FLAGS='-Werror $(NO_COPIES)',-E portable)
 
+# $(call conda_environment,PACKAGES) installs them in the target's folder.
+conda_environment = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge $(1)
+
 # The peers are large, so they get an environment of their own, from conda-forge.
 PEERS ?= build/peers
 $(PEERS)/ready:
-	micromamba create -y -q -p $(abspath $(PEERS)) -c conda-forge python=3.11 pip ml_dtypes \
-	    'pytorch=*=cpu*' torchaudio jax optax transformers pysoundfile matplotlib-base tqdm scikit-learn \
-	    scipy pytest rapidfuzz
+	$(call conda_environment,python=3.11 pip ml_dtypes 'pytorch=*=cpu*' torchaudio jax optax \
+	    transformers pysoundfile matplotlib-base tqdm scikit-learn scipy pytest rapidfuzz)
 	$(PEERS)/bin/pip install -q --no-deps pyctcdecode pygtrie flashlight-text fast-ctc-decode
 	touch $@
 

@@ -4,15 +4,14 @@
 FRAMEWORKS := build/frameworks
 OLD_JAX := build/old-jax
 
-# $(call conda_create,PACKAGES) makes the environment whose `ready` is the target.
-conda_create = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge python=3.11 pip \
-    pytest tqdm optax 'jaxlib=*=cpu*' $(1) && touch $@
+WITH_JAX := python=3.11 pip pytest tqdm optax 'jaxlib=*=cpu*'
 
 environments: $(FRAMEWORKS)/audio $(OLD_JAX)/ready
 
 $(FRAMEWORKS)/ready:
-	$(call conda_create,jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn matplotlib-base hypothesis \
-	    pytest-xdist)
+	$(call conda_environment,$(WITH_JAX) jax=0.10.2 'pytorch=2.10=cpu*' scikit-learn \
+	    matplotlib-base hypothesis pytest-xdist)
+	touch $@
 
 # conda-forge's PyAV, or what its torchaudio depends on, would bring all of FFmpeg's optional libraries.
 # transformers 5.27.1 cannot load a Wav2Vec2ProcessorWithLM, whatever its decoder.
@@ -25,7 +24,8 @@ $(FRAMEWORKS)/audio: $(FRAMEWORKS)/ready
 $(FRAMEWORKS)/installed: | $(FRAMEWORKS)/audio
 
 $(OLD_JAX)/ready:
-	$(call conda_create,jax=0.5.2)
+	$(call conda_environment,$(WITH_JAX) jax=0.5.2)
+	touch $@
 
 $(FRAMEWORKS)/installed $(OLD_JAX)/installed: %/installed: %/ready build/wheel
 	$*/bin/pip install -q --no-deps --force-reinstall build/wheel/*.whl

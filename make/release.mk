@@ -1,12 +1,10 @@
 # What a release promises: it installs, and its interface only grows.
 .PHONY: check-install check-packages check-workflow check-interface record-interface abi
 
-# $(call conda_environment,PACKAGES) installs them in the target's folder.
-conda_environment = micromamba create -y -q --no-pyc -p $(abspath $(@D)) -c conda-forge $(1)
-
-check-install: $(VENV)/ready
+check-install: $(VENV)/ready build/cross/ready
 	$(call configure,install,-DCTCKIT_TESTS=OFF)
 	$(BUILD) build/install
+	$(CHECK_EXPORTS) build/install/libctckit.so
 	sh tests/release/install_c.sh build/install
 	sh tests/release/subproject.sh build/subproject
 
