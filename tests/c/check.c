@@ -28,8 +28,7 @@ void start_test(void) {
     random_state = seed ? strtoull(seed, NULL, 10) : 1;
     printf("seed %llu\n", (unsigned long long)random_state);
     (void)fflush(stdout);
-    ctck_info info = CTCK_INIT(ctck_info);
-    if (ctck_get_info(&info) != CTCK_OK)
+    if (ctck_choose_isa(&(ctck_isa){0}) != CTCK_OK)
         skip_test(ctck_error_message());
 }
 

@@ -20,7 +20,8 @@
 
 _Noreturn void fail_test(void);
 
-/* Prints the seed, which is CTCKIT_TEST_SEED or 1. Skips the test if CTCKIT_ISA cannot run here. */
+/* Prints the seed, which is CTCKIT_TEST_SEED or 1. Skips the test if CTCKIT_ISA cannot run here.
+ * It does not start CUDA, so the test may still fork. */
 void start_test(void);
 _Noreturn void skip_test(const char *reason);
 

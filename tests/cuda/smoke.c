@@ -4,11 +4,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "device.h"
 #include "mirror.h"
+#include "os/threads.h"
 
 #ifdef ON_FIBRES
 enum { ITEMS = 2, FRAMES = 20, CLASSES = 40, REPEATS = 1, SECONDS = 100 };
@@ -95,12 +95,6 @@ static double error_of(const ctck_array *found, const ctck_array *expected) {
     return most;
 }
 
-static double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
 static void try_operator(operation which) {
     float *numbers = guarded((int64_t)ROWS * CLASSES * 4);
     int32_t *classes = guarded((int64_t)ROWS * 4);
@@ -124,11 +118,11 @@ static void try_operator(operation which) {
     MIRROR(m, NULL, 2, &x, &labels, out, out + 1, out + 2);
     CHECK_OK(call(which, &m.context, x, labels, out));
     stream_wait(m.context.stream);
-    double start = seconds_now();
+    double start = ctck_seconds_now();
     for (int i = 0; i < REPEATS; i++)
         CHECK_OK(call(which, &m.context, x, labels, out));
     stream_wait(m.context.stream);
-    double seconds = (seconds_now() - start) / REPEATS, error = 0;
+    double seconds = (ctck_seconds_now() - start) / REPEATS, error = 0;
     finish_mirror(&m, CTCK_OK);
     for (int i = 0; i < OUTPUTS && found[i].rank; i++)
         error = fmax(error, error_of(found + i, expected + i));

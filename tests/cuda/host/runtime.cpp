@@ -4,6 +4,7 @@
 
 #include <immintrin.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace {
 using Work = std::vector<std::function<void()>>;
 
 Work &work_of(void *stream) { return *(Work *)stream; }
+
+/* CUDA fails in the children of a process that has started it. */
+pid_t starter;
 
 } // namespace
 
@@ -33,13 +37,15 @@ void enqueue(void *stream, std::function<void()> work) {
         work();
 }
 
-const char *probe_devices() { return nullptr; }
+const char *probe_devices() { return starter = getpid(), nullptr; }
 bool has_usable_device() { return true; }
 
 /* GPU 0 has the least shared memory of any chip after the T4, GPU 1 is a T4, and GPU 2 is older. */
 void enter_device(ctck_queue_on_gpu *queue) {
     queue->shared_bytes = (queue->device == 0 ? 99 : 64) << 10;
-    if (queue->device == 2)
+    if (getpid() != starter)
+        queue->error = "initialization error";
+    else if (queue->device == 2)
         queue->error = "its compute capability is 7.0";
     else if (queue->device != 0 && queue->device != 1)
         queue->error = "invalid device ordinal";
