@@ -1,4 +1,5 @@
 /* What each system does in its own way: paths, libraries, threads, the clock and the machine. */
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
@@ -69,6 +70,11 @@ static void count_a_run(void) {
 }
 
 static void arrive(void) {
+#ifndef _WIN32
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    CHECK(sigismember(&blocked, SIGINT) && !sigismember(&blocked, SIGBUS), "the blocked signals");
+#endif
     RUN_ONCE(count_a_run);
     ctck_lock(&mutex);
     arrivals += runs;

@@ -36,10 +36,15 @@ static void *call(void *function) {
 }
 
 bool ctck_start_thread(void (*serve)(void)) {
-    sigset_t all, before;
+    sigset_t blocked, before;
     pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigfillset(&blocked);
+    /* A fault whose signal is blocked skips the program's handler, and on macOS repeats for ever. */
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGILL);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
     bool started = pthread_create(&thread, NULL, call, (void *)serve) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (started)
