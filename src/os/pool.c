@@ -22,21 +22,18 @@ static struct {
     int32_t threads;
 } pool = {MUTEX_INIT, CONDITION_INIT, CONDITION_INIT, NULL, 0};
 
-static void lock_pool(void) { ctck_lock(&pool.lock); }
-static void unlock_pool(void) { ctck_unlock(&pool.lock); }
-
-/* The child has none of the parent's threads, and none of their offers. */
+/* The child has none of the parent's threads, which may have held the lock or waited for it. */
 static void forget_threads(void) {
+    pool.lock = (ctck_mutex)MUTEX_INIT;
     pool.offered = pool.finished = (ctck_condition)CONDITION_INIT;
     pool.offers = NULL;
     pool.threads = 0;
-    unlock_pool();
 }
 
-static void watch_forks(void) { ctck_around_forks(lock_pool, unlock_pool, forget_threads); }
+static void watch_forks(void) { ctck_after_forks(forget_threads); }
 
 static void serve(void) {
-    lock_pool();
+    ctck_lock(&pool.lock);
     for (;;) {
         offer *open = pool.offers;
         while (open && open->taken == open->count)
@@ -47,9 +44,9 @@ static void serve(void) {
         }
         int32_t index = open->taken++;
         open->running++;
-        unlock_pool();
+        ctck_unlock(&pool.lock);
         open->task(open->argument, index);
-        lock_pool();
+        ctck_lock(&pool.lock);
         if (--open->running == 0)
             ctck_wake_all(&pool.finished);
     }
@@ -58,14 +55,14 @@ static void serve(void) {
 void ctck_pool_offer(int32_t count, void (*task)(void *argument, int32_t index), void *argument) {
     RUN_ONCE(watch_forks);
 
-    lock_pool();
+    ctck_lock(&pool.lock);
     offer ours = {
         .next = pool.offers, .task = task, .argument = argument, .count = count, .taken = 1};
     pool.offers = &ours;
     /* A thread that cannot start only costs speed. */
     while (pool.threads < count - 1 && ctck_start_thread(serve))
         pool.threads++;
-    unlock_pool();
+    ctck_unlock(&pool.lock);
     for (int32_t i = 1; i < count; i++)
         ctck_wake_one(&pool.offered);
 
@@ -73,12 +70,12 @@ void ctck_pool_offer(int32_t count, void (*task)(void *argument, int32_t index),
 
     for (spin wait = {0}; ours.running && keep_spinning(&wait);) {
     }
-    lock_pool();
+    ctck_lock(&pool.lock);
     offer **link = &pool.offers;
     while (*link != &ours)
         link = &(*link)->next;
     *link = ours.next;
     while (ours.running)
         ctck_wait(&pool.finished, &pool.lock);
-    unlock_pool();
+    ctck_unlock(&pool.lock);
 }

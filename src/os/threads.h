@@ -44,8 +44,8 @@ void ctck_run_once(ctck_once *once, void (*function)(void));
 /* The thread runs until the process ends, and takes no signals meant for the program. */
 bool ctck_start_thread(void (*serve)(void));
 
-/* As pthread_atfork, on systems that fork. */
-void ctck_around_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+/* Has the child of each later fork call the function, on systems that fork. */
+void ctck_after_forks(void (*in_child)(void));
 
 /* Offers this core to another thread. */
 void ctck_yield(void);

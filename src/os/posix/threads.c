@@ -52,9 +52,7 @@ bool ctck_start_thread(void (*serve)(void)) {
     return started;
 }
 
-void ctck_around_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
-    pthread_atfork(before, in_parent, in_child);
-}
+void ctck_after_forks(void (*in_child)(void)) { pthread_atfork(NULL, NULL, in_child); }
 
 void ctck_yield(void) { sched_yield(); }
 void ctck_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL); }

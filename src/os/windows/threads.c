@@ -57,9 +57,7 @@ bool ctck_start_thread(void (*serve)(void)) {
     return thread != 0;
 }
 
-void ctck_around_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void)) {
-    (void)before, (void)in_parent, (void)in_child;
-}
+void ctck_after_forks(void (*in_child)(void)) { (void)in_child; }
 
 void ctck_yield(void) { SwitchToThread(); }
 
