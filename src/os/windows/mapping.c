@@ -7,12 +7,12 @@
 #include <windows.h>
 
 static FILE *open_wide(const wchar_t *path) {
-    /* Opening a folder would say that permission is denied. */
-    DWORD attributes = GetFileAttributesW(path);
-    if (attributes == INVALID_FILE_ATTRIBUTES || !(attributes & FILE_ATTRIBUTE_DIRECTORY))
-        return _wfopen(path, L"rbN");
-    errno = EISDIR;
-    return NULL;
+    FILE *file = _wfopen(path, L"rbN");
+    /* A folder gives "permission denied". Asking first would use up a named pipe's connection. */
+    DWORD attributes = file ? 0 : GetFileAttributesW(path);
+    if (attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_DIRECTORY)
+        errno = EISDIR;
+    return file;
 }
 
 FILE *ctck_open_file(const char *path) {
