@@ -1,7 +1,7 @@
 /* Counting the rows that are correct, and those that have a label. */
 #pragma once
 
-#include "classify/row_teams.h"
+#include "common/row_teams.h"
 #include "device/classify.h"
 
 enum Outcome { IGNORED, WRONG, CORRECT };

@@ -4,7 +4,7 @@
  * shared memory. Of a longer row, the chunks between the first and the last are read twice.
  */
 #include "classify/counts.h"
-#include "classify/entries.h"
+#include "common/entries.h"
 #include "common/softmax.h"
 #include "operators.h"
 

@@ -1,6 +1,6 @@
 /* Arg-max, arg-min, top-k and accuracy. */
 #include "classify/counts.h"
-#include "classify/top.h"
+#include "common/top.h"
 #include "operators.h"
 
 namespace {

@@ -4,7 +4,7 @@
  * worst of its slots' best candidates is a floor. All threads then list the candidates that reach
  * it, and rank each by counting those that beat it.
  */
-#include "classify/entries.h"
+#include "common/entries.h"
 #include "search/candidates.h"
 #include "search/item.h"
 

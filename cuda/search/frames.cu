@@ -1,5 +1,5 @@
 /* Each frame's best class, its probability and bad numbers, and for a beam its best labels. */
-#include "classify/top.h"
+#include "common/top.h"
 #include "common/softmax.h"
 #include "search/item.h"
 

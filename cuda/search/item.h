@@ -31,7 +31,7 @@ struct Item {
         Team block = Team::block();
         bool bad = false;
         for (int64_t t = block.rank; t < length; t += block.size)
-            bad |= frames[t].log_best != frames[t].log_best;
+            bad |= is_nan(frames[t].log_best);
         if (!block.any(bad) && length >= 0)
             return true;
         close(0, length < 0 ? CTCK_ITEM_BAD_ARGUMENT : CTCK_ITEM_BAD_NUMBER);

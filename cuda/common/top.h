@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "classify/entries.h"
-#include "classify/row_teams.h"
+#include "common/entries.h"
+#include "common/row_teams.h"
 
 constexpr int MOST_TOP_THREADS = 512;
 
