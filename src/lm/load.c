@@ -23,15 +23,6 @@ static ctck_status begin(ctck_context *ours, const ctck_context *context,
     return model ? CTCK_OK : FAIL(CTCK_ERROR_VALUE, "model is null");
 }
 
-static ctck_status allocate_binary(const ctck_context *context, size_t bytes, char **block) {
-    *block = ctck_allocate(context, bytes);
-    if (!*block)
-        return FAIL(CTCK_ERROR_MEMORY, "could not allocate %zu bytes for a KenLM binary", bytes);
-    if (!context->allocate)
-        ctck_ask_for_huge_pages(*block, bytes);
-    return CTCK_OK;
-}
-
 typedef struct {
     const char *at;
     size_t left;
@@ -74,7 +65,7 @@ static ctck_status read_whole(const ctck_context *context, peeked *from, char **
         if (room - *bytes < PART) {
             char *larger;
             room = size_add(room, size_add(room, PART));
-            TRY(allocate_binary(context, room, &larger));
+            TRY(ctck_ngram_allocate(context, room, &larger));
             if (*block)
                 memcpy(larger, *block, *bytes);
             ctck_release(context, *block);
@@ -118,7 +109,7 @@ ctck_status ctck_ngram_load_memory(const ctck_context *context, const void *text
     if (!is_kenlm(text, bytes))
         return ctck_arpa_read(&ours, read_memory, &(memory){text, bytes}, model);
     char *block;
-    TRY(allocate_binary(&ours, bytes, &block));
+    TRY(ctck_ngram_allocate(&ours, bytes, &block));
     return ctck_kenlm_open(&ours, (ctck_mapping){memcpy(block, text, bytes), bytes}, false, model);
 }
 

@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "base/status.h"
 #include "base/workspace.h"
+#include "os/mapping.h"
 
 ctck_status ctck_ngram_create(const ctck_context *context, const ctck_ngram_kind *kind,
                               size_t bytes, ctck_ngram_model **model) {
@@ -20,6 +21,15 @@ ctck_status ctck_ngram_create(const ctck_context *context, const ctck_ngram_kind
                                          .user = context->user,
                                          .allocate = context->allocate,
                                          .release = context->release};
+    return CTCK_OK;
+}
+
+ctck_status ctck_ngram_allocate(const ctck_context *context, size_t bytes, char **block) {
+    *block = ctck_allocate(context, bytes);
+    if (!*block)
+        return FAIL(CTCK_ERROR_MEMORY, "could not allocate %zu bytes for n-grams", bytes);
+    if (!context->allocate)
+        ctck_ask_for_huge_pages(*block, bytes);
     return CTCK_OK;
 }
 

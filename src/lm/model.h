@@ -72,6 +72,9 @@ struct ctck_ngram_model {
 ctck_status ctck_ngram_create(const ctck_context *context, const ctck_ngram_kind *kind,
                               size_t bytes, ctck_ngram_model **model);
 
+/* A block for tables of n-grams, in huge pages if it is not from the caller's allocator. */
+ctck_status ctck_ngram_allocate(const ctck_context *context, size_t bytes, char **block);
+
 /* The number of the word `lower`, or else of `upper`, or else `otherwise`. */
 uint32_t ctck_ngram_find_either(const ctck_ngram_model *model, const char *lower, const char *upper,
                                 uint32_t otherwise);

@@ -30,7 +30,6 @@ typedef struct {
      * one of the other two, that number is <unk>'s. */
     uint32_t unknown, begin, end;
     ctck_ngram_state start; /* At the start of a sentence. */
-
 } ctck_ngram_summary;
 
 const ctck_ngram_summary *ctck_ngram_summary_of(const ctck_ngram_model *model);

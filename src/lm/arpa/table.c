@@ -4,8 +4,6 @@
 
 #include "base/sizes.h"
 #include "base/status.h"
-#include "base/workspace.h"
-#include "os/mapping.h"
 
 ctck_status ctck_table_create(const ctck_context *context, int64_t slots, int weights,
                               ctck_table *table) {
@@ -13,12 +11,9 @@ ctck_status ctck_table_create(const ctck_context *context, int64_t slots, int we
     size_t entry_bytes = sizeof(ctck_entry) + weights * sizeof(float), bytes = ALIGNMENT;
     reserve(&bytes, size_times(sizeof *table->tags, groups));
     size_t entries = reserve(&bytes, size_times(entry_bytes * GROUP, groups)) - ALIGNMENT;
-    char *block = ctck_allocate(context, bytes);
-    if (!block)
-        return FAIL(CTCK_ERROR_MEMORY, "could not allocate %zu bytes for n-grams", bytes);
-    if (!context->allocate)
-        ctck_ask_for_huge_pages(block, bytes);
-    char *base = block + -(uintptr_t)block % ALIGNMENT;
+    char *block;
+    TRY(ctck_ngram_allocate(context, bytes, &block));
+    char *base = aligned_from(block);
     *table = (ctck_table){block, (uint64_t *)base, base + entries, groups, 0, entry_bytes};
     memset(table->tags, 0, groups * sizeof *table->tags);
     return CTCK_OK;
