@@ -1,7 +1,7 @@
 set(CTCKIT_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH "Real data; tests skip without it")
 set(CTCKIT_RUNNER "" CACHE STRING "A command to run each test under")
 
-add_library(test_support STATIC check.c operations.c reference.c)
+add_library(test_support STATIC check.c failures.c operations.c reference.c)
 target_link_libraries(test_support PUBLIC ctckit_flags ctckit_static ${system_libraries})
 
 # The exit status 77 means that the instruction set or the data is absent.

@@ -1,43 +1,26 @@
-/* Checking that calls fail well. */
+/* Making calls fail, and checking that they fail well. */
 #pragma once
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include "check.h"
 
-#define CHECK_REFUSED(call, words)                                                                 \
-    CHECK((call) == CTCK_ERROR_VALUE && strstr(ctck_error_message(), words), "%s",                 \
-          ctck_error_message())
+#define CHECK_FAILS(call, status, words)                                                           \
+    CHECK((call) == (status) && strstr(ctck_error_message(), words), "%s", ctck_error_message())
 
+#define CHECK_REFUSED(call, words) CHECK_FAILS(call, CTCK_ERROR_VALUE, words)
+
+/* What a context's callbacks are to do, and what they have been asked. */
 typedef struct {
-    int left, live;
-} budget;
+    int64_t failing, cancelling; /* Which allocation fails and which poll cancels, from 1. */
+    atomic_int_fast64_t allocations, polls;
+    atomic_size_t live, largest; /* In bytes. An empty block counts towards the first too. */
+} ledger;
 
-static inline void *allocate_until_zero(void *user, size_t bytes) {
-    budget *b = user;
-    if (b->left-- == 0)
-        return NULL;
-    b->live++;
-    return malloc(bytes);
-}
-
-static inline void release_counted(void *user, void *memory) {
-    ((budget *)user)->live--;
-    free(memory);
-}
+ctck_context context_of(ledger *l);
 
 /* Runs `use` with its first allocation failing, then its second, and so on until it needs no more.
  */
-static inline void fail_each_allocation(ctck_status (*use)(const ctck_context *, const void *),
-                                        const void *argument) {
-    for (int allowed = 0;; allowed++) {
-        budget b = {allowed, 0};
-        ctck_context context = {sizeof context, &b, .allocate = allocate_until_zero,
-                                .release = release_counted};
-        ctck_status status = use(&context, argument);
-        CHECK(status == (b.left < 0 ? CTCK_ERROR_MEMORY : CTCK_OK) && !b.live,
-              "with %d allocations: status %d, and %d blocks left", allowed, status, b.live);
-        if (status == CTCK_OK)
-            break;
-    }
-}
+void fail_each_allocation(ctck_status (*use)(const ctck_context *, const void *),
+                             const void *argument);

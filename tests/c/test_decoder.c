@@ -531,19 +531,18 @@ static void *derive_and_destroy(void *decoder) {
 static void threads_share_the_parts(void) {
     setting s;
     set_up(&s, &languages[0], WORD_MODEL | HOTWORDS);
-    budget b = {-1, 0};
-    ctck_context context = {sizeof context, &b, .allocate = allocate_until_zero,
-                            .release = release_counted};
+    ledger l = {0};
+    ctck_context context = context_of(&l);
     ctck_decoder *first, *second, *third;
     CHECK_OK(ctck_decoder_create(&context, &s.options, s.vocabulary, &first));
     CHECK_OK(ctck_decoder_derive(NULL, NULL, first, &second));
     CHECK_OK(ctck_decoder_derive(NULL, NULL, first, &third));
     ctck_decoder_destroy(first);
     pthread_t thread;
-    CHECK(b.live && !pthread_create(&thread, NULL, derive_and_destroy, second), "no thread");
+    CHECK(l.live && !pthread_create(&thread, NULL, derive_and_destroy, second), "no thread");
     derive_and_destroy(third);
     pthread_join(thread, NULL);
-    CHECK(!b.live, "%d blocks left", b.live);
+    CHECK(!l.live, "a leak");
     tear_down(&s);
 }
 

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "failures.h"
 #include "reference.h"
 
 enum { ITEMS = 3, FRAMES = 600, CLASSES = 6, LABELS = 150 };
@@ -101,31 +102,20 @@ static void structs_can_grow(void) {
     CHECK(!strcmp(older.version, CTCK_VERSION) && older.threads == -7, "written past its size");
 }
 
-static void *count_allocation(void *user, size_t bytes) {
-    int *counts = user;
-    return counts[0]++ ? malloc(bytes) : NULL;
-}
-
-static void count_release(void *user, void *memory) {
-    ((int *)user)[1]++;
-    free(memory);
-}
-
 static void the_callers_memory(void) {
-    int counts[2] = {0};
+    ledger l = {.failing = 1};
     call own = valid;
-    own.context = (ctck_context){sizeof own.context, counts, .allocate = count_allocation,
-                                 .release = count_release};
+    own.context = context_of(&l);
     check_refused(&own, CTCK_ERROR_MEMORY, "could not allocate");
     check_same(&own);
-    CHECK(counts[0] == 2 && counts[1] == 1, "%d allocations, %d releases", counts[0], counts[1]);
-    REFUSES(c.context.allocate = count_allocation, CTCK_ERROR_VALUE, "both allocate and release");
+    CHECK(l.allocations == 2 && !l.live, "%d allocations, or a leak", (int)l.allocations);
+    REFUSES(c.context.allocate = own.context.allocate, CTCK_ERROR_VALUE, "both allocate and release");
 
     /* Without a plan, a call fits itself into the workspace, at any alignment. */
     own.context.workspace = guarded(400001);
     own.context.workspace_bytes = 400001;
     check_same(&own);
-    CHECK(counts[0] == 2, "allocated beside the workspace");
+    CHECK(l.allocations == 2, "allocated beside the workspace");
     own.context.workspace_bytes = 1000;
     check_refused(&own, CTCK_ERROR_VALUE, "least workspace");
     ctck_loss_plan plan = {

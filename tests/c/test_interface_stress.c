@@ -8,6 +8,7 @@
 #include <unistd.h>
 #endif
 
+#include "failures.h"
 #include "operations.h"
 #include "os/threads.h"
 
@@ -46,48 +47,20 @@ static void no_thread_can_start(void) {
 }
 #endif
 
-/* One callback fails, when its count passes 0. */
-typedef struct {
-    atomic_int_fast64_t allocations_left, polls_left, live_bytes;
-} ledger;
-
-/* A block starts with its size. */
-static void *allocate(void *user, size_t bytes) {
-    ledger *l = user;
-    if (l->allocations_left-- == 0)
-        return NULL;
-    max_align_t *block = malloc(sizeof *block + bytes);
-    l->live_bytes += *(int64_t *)block = (int64_t)bytes;
-    return block + 1;
-}
-
-static void release(void *user, void *memory) {
-    max_align_t *block = (max_align_t *)memory - 1;
-    ((ledger *)user)->live_bytes -= *(int64_t *)block;
-    free(block);
-}
-
-static int cancelled(void *user) { return ((ledger *)user)->polls_left-- == 0; }
-
-static ctck_context context_of(ledger *l) {
-    return (ctck_context){sizeof(ctck_context), l,
-                          .threads = 3,         .allocate = allocate,
-                          .release = release,   .cancelled = cancelled};
-}
-
 /* Returns whether the operation got as far as the fault. */
 static bool meets_fault(int index, ctck_status fault, int64_t after) {
-    ledger l = {INT64_MAX, INT64_MAX, 0};
-    *(fault == CTCK_ERROR_MEMORY ? &l.allocations_left : &l.polls_left) = after;
+    ledger l = {0};
+    *(fault == CTCK_ERROR_MEMORY ? &l.failing : &l.cancelling) = after + 1;
     ctck_context context = context_of(&l);
+    context.threads = 3;
     uint64_t digest = 0;
     ctck_status status = operations[index].run(&context, &digest);
-    bool met = l.allocations_left < 0 || l.polls_left < 0;
+    bool met = (l.failing ? l.allocations : l.polls) > after;
     /* An allocation that only gives memory back may fail without harm. */
     bool right =
-        status == CTCK_OK ? digest == expected[index] && l.polls_left >= 0 : met && status == fault;
-    CHECK(right && !l.live_bytes, "%s, fault %d after %lld: status %d, %lld bytes left",
-          operations[index].name, fault, (long long)after, status, (long long)l.live_bytes);
+        status == CTCK_OK ? digest == expected[index] && !(met && l.cancelling) : met && status == fault;
+    CHECK(right && !l.live, "%s, fault %d after %lld: status %d, %lld bytes left",
+          operations[index].name, fault, (long long)after, status, (long long)l.live);
     return met;
 }
 
@@ -111,12 +84,12 @@ static void a_wide_beam_of_many_classes_polls_on_each_frame(void) {
     static float logits[FRAMES * CLASSES];
     ctck_array frames = ctck_array_2d(logits, CTCK_FLOAT32, FRAMES, CLASSES);
     ctck_search_options options = {sizeof options, .beam_width = 100};
-    ledger l = {INT64_MAX, INT64_MAX, 0};
+    ledger l = {0};
     ctck_context context = context_of(&l);
     ctck_beam_stream *stream;
     CHECK_OK(ctck_beam_stream_create(NULL, &options, CLASSES, &stream));
     CHECK_OK(ctck_beam_stream_push(&context, stream, &frames));
-    CHECK(INT64_MAX - l.polls_left >= FRAMES, "too few polls");
+    CHECK(l.polls >= FRAMES, "too few polls");
     ctck_beam_stream_destroy(stream);
 }
 
@@ -131,17 +104,16 @@ static void a_stream_gives_memory_back(void) {
                score = ctck_array_2d(&(double){0}, CTCK_FLOAT64, 1, 1);
     ctck_hypotheses best = {sizeof best, &labels, &length, .scores = &score};
     ctck_search_options options = {sizeof options, .beam_width = 4, .timestamps = 1};
-    ledger l = {INT64_MAX, INT64_MAX, 0};
+    ledger l = {0};
     ctck_context context = context_of(&l);
     ctck_beam_stream *stream;
     CHECK_OK(ctck_beam_stream_create(&context, &options, CLASSES, &stream));
-    int64_t fresh = l.live_bytes;
+    size_t fresh = l.live;
     for (int i = 0; i < PUSHES; i++)
         CHECK_OK(ctck_beam_stream_push(NULL, stream, &frames));
-    int64_t full = l.live_bytes;
+    size_t full = l.live;
     CHECK_OK(ctck_beam_stream_finish(stream, &best));
-    CHECK(full > 50 * fresh && l.live_bytes == fresh, "%lld bytes, then %lld, then %lld",
-          (long long)fresh, (long long)full, (long long)l.live_bytes);
+    CHECK(full > 50 * fresh && l.live == fresh, "%zu bytes, then %zu, then %zu", fresh, full, (size_t)l.live);
     ctck_beam_stream_destroy(stream);
 }
 

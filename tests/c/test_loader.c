@@ -1,9 +1,7 @@
 /* An array on a GPU that cannot be used gets a message that says what to install. Given a real back
  * end, this also shows that it loads, and copes without a driver. */
-#include <string.h>
-
-#include "check.h"
 #include "device/gpu.h"
+#include "failures.h"
 
 /* As if `kind` were the last option that the back end handles. */
 static void check_later_options(void) {
@@ -11,9 +9,7 @@ static void check_later_options(void) {
     CHECK_OK(CHECK_GPU_OPTIONS(ctck_loss_options, NULL, kind));
     CHECK_OK(CHECK_GPU_OPTIONS(ctck_loss_options, &options, kind));
     options.softmax_grad = 1;
-    CHECK(CHECK_GPU_OPTIONS(ctck_loss_options, &options, kind) == CTCK_ERROR_VALUE &&
-              strstr(ctck_error_message(), "on the CPU"),
-          "%s", ctck_error_message());
+    CHECK_REFUSED(CHECK_GPU_OPTIONS(ctck_loss_options, &options, kind), "on the CPU");
 }
 
 static void a_blank_penalty_is_refused(void) {
@@ -27,9 +23,7 @@ static void a_blank_penalty_is_refused(void) {
         arrays[i].device = CTCK_DEVICE_CUDA;
     ctck_search_options options = {sizeof options, .blank_penalty = 1};
     ctck_hypotheses found = {sizeof found, arrays + 1, arrays + 2, .scores = arrays + 3};
-    CHECK(ctck_beam_search(NULL, &options, arrays, NULL, &found) == CTCK_ERROR_VALUE &&
-              strstr(ctck_error_message(), "on the CPU"),
-          "%s", ctck_error_message());
+    CHECK_REFUSED(ctck_beam_search(NULL, &options, arrays, NULL, &found), "on the CPU");
 }
 
 int main(void) {
@@ -48,8 +42,7 @@ int main(void) {
     ctck_status status =
         ctck_ctc_loss(NULL, NULL, &on_gpu, &targets, NULL, NULL, &loss, NULL, NULL);
     const char *advice = getenv("CTCKIT_CUDA_LIBRARY") ? "install an NVIDIA driver" : "install ";
-    CHECK(status == CTCK_ERROR_DEVICE && strstr(ctck_error_message(), advice), "%s",
-          ctck_error_message());
+    CHECK_FAILS(status, CTCK_ERROR_DEVICE, advice);
     puts(ctck_error_message());
     return 0;
 }

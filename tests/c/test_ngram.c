@@ -112,37 +112,6 @@ static void numbers(void) {
     }
 }
 
-typedef struct {
-    int64_t calls, failing, live, polls_left;
-    size_t largest;
-} ledger;
-
-static void *allocate(void *user, size_t bytes) {
-    ledger *l = user;
-    l->largest = bytes > l->largest ? bytes : l->largest;
-    if (++l->calls == l->failing)
-        return NULL;
-    l->live++;
-    return malloc(bytes);
-}
-
-static void release(void *user, void *memory) {
-    ((ledger *)user)->live--;
-    free(memory);
-}
-
-static int cancelled(void *user) { return --((ledger *)user)->polls_left == 0; }
-
-static ctck_context context_of(ledger *l) {
-    return (ctck_context){sizeof(ctck_context), l, .allocate = allocate, .release = release,
-                          .cancelled = cancelled};
-}
-
-static ctck_status load_with(ledger *l, const char *text, ctck_ngram_model **model) {
-    ctck_context context = context_of(l);
-    return ctck_ngram_load_memory(&context, text, strlen(text), model);
-}
-
 /* 3-grams with none of their 2-grams, so that every table grows, also under a higher one. */
 enum { WORDS = 150, TRIGRAMS = WORDS * WORDS };
 
@@ -169,32 +138,29 @@ static void check_sparse(const ctck_ngram_model *model) {
     }
 }
 
+static ctck_status load_sparse(const ctck_context *context, const void *text) {
+    ctck_ngram_model *model = NULL;
+    ctck_status status = ctck_ngram_load_memory(context, text, strlen(text), &model);
+    CHECK(!model == (status != CTCK_OK), "%s", ctck_error_message());
+    if (model)
+        check_sparse(model);
+    ctck_ngram_destroy(model);
+    return status;
+}
+
 static void each_allocation_fails_in_turn(void) {
     char *text = sparse_model(TRIGRAMS);
-    for (int64_t failing = 1;; failing++) {
-        ledger l = {.failing = failing};
-        ctck_ngram_model *model = NULL;
-        ctck_status status = load_with(&l, text, &model);
-        bool reached = l.calls >= failing;
-        CHECK(status == (reached ? CTCK_ERROR_MEMORY : CTCK_OK) && !model == reached, "%s",
-              ctck_error_message());
-        if (model)
-            check_sparse(model);
-        ctck_ngram_destroy(model);
-        CHECK(!l.live, "a leak when allocation %" PRId64 " fails", failing);
-        if (!reached)
-            break;
-    }
+    fail_each_allocation(load_sparse, text);
     free(text);
 }
 
 static void cancelling_and_lying(void) {
     char *text = sparse_model(INT32_MAX);
-    ctck_ngram_model *model;
-    ledger l = {.polls_left = 3};
-    CHECK(load_with(&l, text, &model) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
-    CHECK_REFUSED(load_with(&l, text, &model), "end after 22500, and the header claims 2147483647");
-    CHECK(!l.live && l.largest < 8 << 20, "%zu bytes at once", l.largest);
+    ledger l = {.cancelling = 3};
+    ctck_context context = context_of(&l);
+    CHECK(load_sparse(&context, text) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
+    CHECK_REFUSED(load_sparse(&context, text), "end after 22500, and the header claims 2147483647");
+    CHECK(!l.live && l.largest < 8 << 20, "%zu bytes at once", (size_t)l.largest);
     free(text);
 }
 
@@ -257,7 +223,7 @@ static void binary_from_each_source(const ctck_ngram_model *arpa, const small_fi
         for (int64_t failing = 1; !model; failing++) {
             l = (ledger){.failing = failing};
             ctck_status status = open_from(source, &l, file, &model);
-            CHECK(l.calls < failing ? status == CTCK_OK
+            CHECK(l.allocations < failing ? status == CTCK_OK
                                     : status == CTCK_ERROR_MEMORY && !model && !l.live,
                   "%s", ctck_error_message());
         }
@@ -273,7 +239,7 @@ static void binary_from_each_source(const ctck_ngram_model *arpa, const small_fi
         CHECK(!l.live, "a leak");
     }
     ctck_ngram_model *model;
-    ledger l = {.polls_left = 3};
+    ledger l = {.cancelling = 3};
     CHECK(open_from(2, &l, file, &model) == CTCK_ERROR_CANCELLED && !l.live, "cancelling");
     CHECK_REFUSED(ctck_ngram_read(NULL, read_a_byte, &(trickle){file->data, 99, -1}, &model),
                   "reading failed");

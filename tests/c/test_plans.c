@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "failures.h"
 #include "reference.h"
 
 typedef void task_function(void *argument, int32_t index);
@@ -36,13 +37,6 @@ static void on_two_threads(void *user, int32_t count, task_function *task, void 
     for (int i = 0; i < 2; i++)
         pthread_join(threads[i], NULL);
 }
-
-static void *refuse_to_allocate(void *user, size_t bytes) {
-    CHECK(user, "a call with a workspace asked for %zu bytes", bytes);
-    return NULL;
-}
-
-static void release_nothing(void *user, void *memory) { (void)user, (void)memory; }
 
 static size_t least_for(const ctck_context *context, ctck_loss_plan plan) {
     ctck_plan_options options = {.size = sizeof options, .memory_limit = 1};
@@ -146,14 +140,11 @@ static void check_one_problem(void) {
             plan = random_plan(plan);
         else
             CHECK_OK(ctck_plan_ctc_loss(NULL, NULL, &plan));
-        ctck_context context = {.size = sizeof context,
-                                .parallel_for = round == 1   ? one_by_one_backwards
-                                                : round == 2 ? on_two_threads
-                                                             : NULL,
-                                .allocate = refuse_to_allocate,
-                                .release = release_nothing,
-                                .workspace = guarded((int64_t)plan.workspace_bytes),
-                                .workspace_bytes = plan.workspace_bytes};
+        ledger l = {0};
+        ctck_context context = context_of(&l);
+        context.parallel_for = round == 1 ? one_by_one_backwards : round == 2 ? on_two_threads : NULL;
+        context.workspace = guarded((int64_t)plan.workspace_bytes);
+        context.workspace_bytes = plan.workspace_bytes;
         ctck_loss_options options = {
             .size = sizeof options, .plan = &plan, .blank = p.blank, .kind = kind};
         ctck_array loss = ctck_array_1d(guarded(items * type_bytes(real)), real, items);
@@ -165,6 +156,7 @@ static void check_one_problem(void) {
             scores.data = p.scores;
         CHECK_OK(ctck_ctc_loss(&context, &options, &scores, &targets, &input_lengths,
                                &target_lengths, &loss, &grad, NULL));
+        CHECK(!l.allocations, "a call with a workspace allocated");
         first_loss = round ? first_loss : loss.data;
         first_grad = round ? first_grad : grad.data;
         char text[2048];

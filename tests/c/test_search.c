@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "failures.h"
 #include "reference.h"
 #include "search_output.h"
 
@@ -149,42 +150,26 @@ static void the_look_ahead_ranks_and_is_not_scored(void) {
     free_guarded();
 }
 
-static atomic_int allocations_left, live_blocks;
-
-static void *allocate_until_zero(void *user, size_t bytes) {
-    (void)user;
-    if (allocations_left-- == 0)
-        return NULL;
-    live_blocks++;
-    return malloc(bytes);
-}
-
-static void release(void *user, void *memory) {
-    (void)user;
-    live_blocks--;
-    free(memory);
-}
-
 /* A stream goes on from where a failed allocation stopped it, to the same result. */
 static void each_allocation_fails_in_turn(void) {
     problem p = random_problem(CTCK_FLOAT16, CTCK_LOGITS, 1500, 7, 0, 3);
     ctck_array scores = ctck_array_3d(p.scores, p.type, 1, p.frames, p.classes);
     ctck_search_options options = {.size = sizeof options, .beam_width = 5, .timestamps = 1};
-    ctck_context context = {
-        .size = sizeof context, .allocate = allocate_until_zero, .release = release};
+    ledger l;
+    ctck_context context = context_of(&l);
     output expected, o;
     make_output(&expected, 1, 5, p.frames);
     make_output(&o, 1, 5, p.frames);
     CHECK_OK(ctck_beam_search(NULL, &options, &scores, NULL, &expected.all));
-    for (int failing = 0, failed = 1; failed; failing++) {
-        allocations_left = failing;
+    for (int failing = 1, failed = 1; failed; failing++) {
+        l = (ledger){.failing = failing};
         ctck_status status = ctck_beam_search(&context, &options, &scores, NULL, &o.all);
-        failed = allocations_left < 0;
-        CHECK(status == (failed ? CTCK_ERROR_MEMORY : CTCK_OK) && !live_blocks, "allocation %d",
+        failed = l.allocations >= failing;
+        CHECK(status == (failed ? CTCK_ERROR_MEMORY : CTCK_OK) && !l.live, "allocation %d",
               failing);
-        CHECK(failed || failing > 8, "the search never grew");
+        CHECK(failed || l.allocations > 8, "the search never grew");
 
-        allocations_left = failing;
+        l = (ledger){.failing = failing};
         ctck_beam_stream *stream = NULL;
         ctck_stream_progress progress = CTCK_INIT(ctck_stream_progress);
         if (ctck_beam_stream_create(&context, &options, p.classes, &stream) == CTCK_OK) {
@@ -198,7 +183,7 @@ static void each_allocation_fails_in_turn(void) {
             CHECK(same_output(&o, &expected), "after allocation %d failed", failing);
         }
         ctck_beam_stream_destroy(stream);
-        CHECK(!live_blocks, "a stream leaked");
+        CHECK(!l.live, "a stream leaked");
     }
     free_guarded();
 }
@@ -237,8 +222,9 @@ static void aligning_in_a_workspace(void) {
     for (int64_t i = 0; i < p.labels; i += 1 + random_below(9))
         p.target[i] = CTCK_WILDCARD;
     ctck_align_options options = {.size = sizeof options, .blank = p.blank, .memory_limit = 1};
-    ctck_context context = {
-        .size = sizeof context, .threads = 2, .allocate = allocate_until_zero, .release = release};
+    ledger l = {0};
+    ctck_context context = context_of(&l);
+    context.threads = 2;
     int64_t most_frames = frames + random_below(2) * random_below(5000);
     size_t bytes;
     CHECK(ctck_align_workspace(&context, &options, 2, most_frames, labels, classes, &bytes),
@@ -247,7 +233,6 @@ static void aligning_in_a_workspace(void) {
     CHECK_OK(ctck_align_workspace(&context, &options, 2, most_frames, labels, classes,
                                   &context.workspace_bytes));
     context.workspace = guarded((int64_t)context.workspace_bytes);
-    allocations_left = 0;
 
     ctck_array scores = ctck_array_3d(p.scores, p.type, 2, frames, classes),
                targets = ctck_array_2d(p.target, CTCK_INT32, 2, labels);
@@ -260,7 +245,7 @@ static void aligning_in_a_workspace(void) {
             &(ctck_alignments){sizeof(ctck_alignments), &totals, &spans, .paths = &paths[own]}));
         options.memory_limit = 0;
     }
-    CHECK(!allocations_left && !memcmp(paths[0].data, paths[1].data, (size_t)frames * 8),
+    CHECK(!l.allocations && !memcmp(paths[0].data, paths[1].data, (size_t)frames * 8),
           "another path");
     free_guarded();
 }

@@ -1,6 +1,4 @@
 /* A decoder's stream: its memory, its failures and its arguments. */
-#include <stddef.h>
-
 #include "failures.h"
 
 static const char *const tokens[] = {"<blank>", "|", "a", "b"};
@@ -14,22 +12,10 @@ static ctck_status push(ctck_decoder_stream *stream, int chunk) {
     return ctck_decoder_stream_push(NULL, stream, &frames);
 }
 
-/* A block starts with its size. */
-static void *allocate(void *live_bytes, size_t bytes) {
-    max_align_t *block = malloc(sizeof *block + bytes);
-    *(size_t *)live_bytes += *(size_t *)block = bytes;
-    return block + 1;
-}
-
-static void release(void *live_bytes, void *memory) {
-    max_align_t *block = (max_align_t *)memory - 1;
-    *(size_t *)live_bytes -= *(size_t *)block;
-    free(block);
-}
-
 static void memory_stays_flat(const ctck_decoder *decoder) {
-    size_t live = 0, early = 0;
-    ctck_context context = {sizeof context, &live, .allocate = allocate, .release = release};
+    size_t early = 0;
+    ledger l = {0};
+    ctck_context context = context_of(&l);
     ctck_decoder_stream *stream;
     CHECK_OK(ctck_decoder_stream_create(&context, &narrow, decoder, CLASSES, 20, &stream));
     for (int chunk = 0; chunk < 100 * CHUNKS; chunk++) {
@@ -38,18 +24,17 @@ static void memory_stays_flat(const ctck_decoder *decoder) {
         CHECK_OK(ctck_decoder_stream_commit(stream, &t));
         CHECK(!t->word_count || t->word_spans[0].start > CHUNK * chunk - 100, "a late word");
         ctck_transcript_destroy(t);
-        early = chunk == 3 * CHUNKS ? live : early;
+        early = chunk == 3 * CHUNKS ? l.live : early;
     }
-    CHECK(live <= early, "%zu bytes, and then %zu", early, live);
+    CHECK(l.live <= early, "%zu bytes, and then %zu", early, (size_t)l.live);
     ctck_decoder_stream_destroy(stream);
-    CHECK(!live, "%zu bytes are left", live);
+    CHECK(!l.live, "a leak");
 }
 
 /* Each allocation of each commit fails in turn, beside a stream whose commits never fail. */
 static void a_failed_commit_changes_nothing(const ctck_decoder *decoder) {
-    budget b = {-1, 0};
-    ctck_context context = {sizeof context, &b, .allocate = allocate_until_zero,
-                            .release = release_counted};
+    ledger l = {0};
+    ctck_context context = context_of(&l);
     ctck_decoder_stream *sound, *failing;
     CHECK_OK(ctck_decoder_stream_create(NULL, &narrow, decoder, CLASSES, 5, &sound));
     CHECK_OK(ctck_decoder_stream_create(&context, &narrow, decoder, CLASSES, 5, &failing));
@@ -59,12 +44,12 @@ static void a_failed_commit_changes_nothing(const ctck_decoder *decoder) {
         CHECK_OK(push(sound, chunk));
         CHECK_OK(push(failing, chunk));
         CHECK_OK(ctck_decoder_stream_commit(sound, &expected));
-        int allowed = 0;
+        int tries = 0;
         do
-            b.left = allowed++;
+            l.failing = l.allocations + ++tries;
         while (ctck_decoder_stream_commit(failing, &t) == CTCK_ERROR_MEMORY);
-        b.left = -1;
-        CHECK(allowed > 1 && !strcmp(t->text, expected->text) && t->score == expected->score,
+        l.failing = 0;
+        CHECK(tries > 1 && !strcmp(t->text, expected->text) && t->score == expected->score,
               "%s, for %s", t->text, expected->text);
         words += t->word_count;
         ctck_transcript_destroy(t);
@@ -72,7 +57,7 @@ static void a_failed_commit_changes_nothing(const ctck_decoder *decoder) {
     }
     ctck_decoder_stream_destroy(sound);
     ctck_decoder_stream_destroy(failing);
-    CHECK(words > CHUNKS && !b.live, "too few words, or a leak");
+    CHECK(words > CHUNKS && !l.live, "too few words, or a leak");
 }
 
 static void arguments_are_checked(const ctck_decoder *decoder) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "device.h"
+#include "failures.h"
 #include "mirror.h"
 #include "reference.h"
 
@@ -224,12 +225,6 @@ static void a_call_can_be_captured(void) {
     free_guarded();
 }
 
-static void *refuse(void *user, size_t bytes) { return (void)user, (void)bytes, NULL; }
-static void forget(void *user, void *memory) { (void)user, (void)memory; }
-
-#define CHECK_FAILS(call, status, text)                                                            \
-    CHECK((call) == (status) && strstr(ctck_error_message(), text), "%s", ctck_error_message())
-
 static void mixed_devices_are_refused(void) {
     batch b = random_batch(CTCK_FLOAT32, 20, 6);
     result r = room_for(&b);
@@ -244,9 +239,9 @@ static void mixed_devices_are_refused(void) {
     CHECK_OK(ctck_plan_ctc_loss(NULL, NULL, &plan));
     ctck_loss_options options = {.size = sizeof options, .plan = &plan};
     CHECK_FAILS(LOSS(&options, scores, labels, loss), CTCK_ERROR_VALUE, "for scores on the CPU");
-    m.context.allocate = refuse;
-    m.context.release = forget;
-    CHECK_FAILS(LOSS(NULL, scores, labels, loss), CTCK_ERROR_MEMORY, "could not allocate");
+    ledger l = {.failing = 1};
+    ctck_context starved = context_of(&l);
+    CHECK_FAILS(ctck_ctc_loss(&starved, NULL, scores, &b.targets, NULL, labels, loss, NULL, NULL), CTCK_ERROR_MEMORY, "could not allocate");
     m.arrays[0].device_index = m.arrays[1].device_index = 99;
     CHECK_FAILS(LOSS(NULL, scores, labels, loss), CTCK_ERROR_TYPE, "loss is on GPU 0");
     m.arrays[2].device_index = 99;
