@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/array.h"
 #include "simd/isa.h"
@@ -36,6 +37,17 @@ double random_normal(void);
 /* Filled with bytes of all ones. It is as aligned as its size, and lives until free_guarded. */
 void *guarded(int64_t bytes);
 void free_guarded(void);
+
+/* These three are for packed arrays. */
+static inline int64_t size_of(const ctck_array *array) { return array->shape[0] * array->strides[0]; }
+
+static inline size_t bytes_in(const ctck_array *array) {
+    return (size_t)(size_of(array) * type_bytes(array->type));
+}
+
+static inline bool same_bytes(const ctck_array *a, const ctck_array *b) {
+    return !memcmp(a->data, b->data, bytes_in(a));
+}
 
 /* The bytes that the latest error states as the least that would do. */
 size_t least_workspace(void);

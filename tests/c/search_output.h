@@ -1,8 +1,6 @@
 /* All that a search can write, in guarded buffers. */
 #pragma once
 
-#include <string.h>
-
 #include "check.h"
 
 typedef struct {
@@ -23,9 +21,5 @@ static inline void make_output(output *o, int64_t items, int64_t paths, int64_t 
 }
 
 static inline bool same_output(const output *a, const output *b) {
-    size_t paths = (size_t)(a->labels.shape[0] * a->labels.shape[1]),
-           count = paths * (size_t)a->labels.shape[2];
-    return !memcmp(a->labels.data, b->labels.data, count * 4) &&
-           !memcmp(a->scores.data, b->scores.data, paths * 8) &&
-           !memcmp(a->spans.data, b->spans.data, count * 16);
+    return same_bytes(&a->labels, &b->labels) && same_bytes(&a->scores, &b->scores) && same_bytes(&a->spans, &b->spans);
 }

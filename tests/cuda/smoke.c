@@ -56,8 +56,6 @@ static ctck_status call(operation which, const ctck_context *context, const ctck
     }
 }
 
-static int64_t size_of(const ctck_array *array) { return array->shape[0] * array->strides[0]; }
-
 static void make_outputs(operation which, const ctck_array *x, ctck_array *out) {
     ctck_array counts = ctck_array_1d(NULL, CTCK_INT64, 2);
     memset(out, 0, OUTPUTS * sizeof *out);
@@ -75,7 +73,7 @@ static void make_outputs(operation which, const ctck_array *x, ctck_array *out) 
                                  : counts;
     }
     for (int i = 0; i < OUTPUTS && out[i].rank; i++)
-        out[i].data = guarded(size_of(out + i) * type_bytes(out[i].type));
+        out[i].data = guarded((int64_t)bytes_in(out + i));
 }
 
 /* Integers must be equal. Of the rest, returns the largest error, relative above 1. */

@@ -66,7 +66,7 @@ static result on_device(call c, bool labels_on_host) {
 
 static void check_close(const ctck_array *found, const ctck_array *expected) {
     const float *x = found->data, *y = expected->data;
-    for (int64_t i = 0; i < found->shape[0] * found->strides[0]; i++)
+    for (int64_t i = 0; i < size_of(found); i++)
         CHECK(isnan(y[i]) ? isnan(x[i]) : fabsf(x[i] - y[i]) <= 2e-6 * (1 + fabsf(y[i])),
               "%g for %g at %d", x[i], y[i], (int)i);
 }
@@ -74,7 +74,7 @@ static void check_close(const ctck_array *found, const ctck_array *expected) {
 static void check_same(result found, result expected) {
     check_close(&found.loss, &expected.loss);
     check_close(&found.grad, &expected.grad);
-    CHECK(!memcmp(found.counts.data, expected.counts.data, 16), "the counts");
+    CHECK(same_bytes(&found.counts, &expected.counts), "the counts");
     free_guarded();
 }
 

@@ -25,15 +25,10 @@ static ctck_status run_on_device(const search *s, output *o) {
                              s->lengths_on_host ? &s->lengths : lengths, &h));
 }
 
-static bool same_bytes(const ctck_array *a, const ctck_array *b) {
-    int64_t bytes = a->shape[0] * a->strides[0] * type_bytes(a->type);
-    return !memcmp(a->data, b->data, (size_t)bytes);
-}
-
 /* What neither wrote is NaN in both. */
 static bool close_to(const ctck_array *a, const ctck_array *b, double bound) {
     const double *x = a->data, *y = b->data;
-    for (int64_t i = 0; i < a->shape[0] * a->strides[0]; i++)
+    for (int64_t i = 0; i < size_of(a); i++)
         if (!(x[i] == y[i] || fabs(x[i] - y[i]) <= bound * (1 + fabs(y[i])) ||
               (isnan(x[i]) && isnan(y[i]))))
             return false;

@@ -40,23 +40,15 @@ static batch random_batch(int type, int64_t frames, int64_t labels) {
                    ctck_array_1d(lengths + ITEMS, CTCK_INT64, ITEMS)};
 }
 
-static size_t bytes_of(const ctck_array *array) {
-    return (size_t)(array->shape[0] * array->strides[0] * type_bytes(array->type));
-}
-
 static result room_for(const batch *b) {
     return (result){
         ctck_array_1d(guarded(ITEMS * type_bytes(b->type)), b->type, ITEMS),
-        ctck_array_3d(guarded((int64_t)bytes_of(&b->scores)), b->type, ITEMS, b->frames, CLASSES),
+        ctck_array_3d(guarded((int64_t)bytes_in(&b->scores)), b->type, ITEMS, b->frames, CLASSES),
         ctck_array_1d(guarded(ITEMS * 4), CTCK_INT32, ITEMS)};
 }
 
-static bool same(const ctck_array *a, const ctck_array *b) {
-    return memcmp(a->data, b->data, bytes_of(a)) == 0;
-}
-
 static void check_same_bits(const result *a, const result *b) {
-    CHECK(same(&a->loss, &b->loss) && same(&a->grad, &b->grad) && same(&a->status, &b->status),
+    CHECK(same_bytes(&a->loss, &b->loss) && same_bytes(&a->grad, &b->grad) && same_bytes(&a->status, &b->status),
           "the bits differ");
 }
 
@@ -65,7 +57,7 @@ enum { TARGETS = 1, INPUT_LENGTHS = 2, TARGET_LENGTHS = 4, ALL = 7, IN_PLACE = 8
 /* `how` says which integers lie on the device. A plan gets a workspace of just its size. */
 static result run(const batch *b, const ctck_loss_plan *plan, int how) {
     result r = room_for(b);
-    memcpy(r.grad.data, b->scores.data, how & IN_PLACE ? bytes_of(&r.grad) : 0);
+    memcpy(r.grad.data, b->scores.data, how & IN_PLACE ? bytes_in(&r.grad) : 0);
     const ctck_array *scores = how & IN_PLACE ? &r.grad : &b->scores, *targets = &b->targets,
                      *frames = &b->input_lengths, *labels = &b->target_lengths, *loss = &r.loss,
                      *grad = &r.grad, *status = &r.status;
@@ -86,7 +78,7 @@ static void check_against_the_cpu(const batch *b, const result *found) {
     result cpu = room_for(b);
     CHECK_OK(ctck_ctc_loss(NULL, NULL, &b->scores, &b->targets, &b->input_lengths,
                            &b->target_lengths, &cpu.loss, &cpu.grad, &cpu.status));
-    CHECK(same(&cpu.status, &found->status), "statuses");
+    CHECK(same_bytes(&cpu.status, &found->status), "statuses");
     double bound = b->type == CTCK_FLOAT64 ? 1e-9 : 1e-6;
     for (int64_t i = 0; i < ITEMS; i++) {
         double ours = get_number(b->type, found->loss.data, i);
@@ -214,9 +206,9 @@ static void a_call_can_be_captured(void) {
     CHECK_OK(ctck_ctc_loss(&m.context, NULL, scores, &b.targets, &b.input_lengths,
                            &b.target_lengths, loss, grad, status));
     void *graph = graph_end(stream);
-    memset(b.targets.data, 0, bytes_of(&b.targets));
+    memset(b.targets.data, 0, bytes_in(&b.targets));
     graph_launch(graph, stream);
-    stream_copy(stream, scores->data, later.scores.data, bytes_of(scores));
+    stream_copy(stream, scores->data, later.scores.data, bytes_in(scores));
     graph_launch(graph, stream);
     finish_mirror(&m, CTCK_OK);
     check_same_bits(&r, &expected);

@@ -1,15 +1,10 @@
 /* For libFuzzer. Any bytes are refused with a message, or give a model whose scores are finite,
  * within their ceilings, and the same once it has been written and read again. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "draw.h"
 #include "lm/ngram.h"
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 typedef struct {
     char text[1 << 20];
@@ -32,10 +27,10 @@ static void compare(const ctck_ngram_model *model, const ctck_ngram_model *again
     for (size_t i = 0; i < count; i++) {
         uint32_t number = choices[i] % summary->words;
         ctck_ngram_word word = ctck_ngram_word_at(model, number);
-        require(ctck_ngram_find(again, word.text, word.length) == number);
+        REQUIRE(ctck_ngram_find(again, word.text, word.length) == number);
         float score = ctck_ngram_step(model, state, number, &state);
-        require(isfinite(score) && score <= word.ceiling);
-        require(score == ctck_ngram_step(again, other, number, &other));
+        REQUIRE(isfinite(score) && score <= word.ceiling);
+        REQUIRE(score == ctck_ngram_step(again, other, number, &other));
     }
 }
 
@@ -44,14 +39,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ctck_status status = ctck_ngram_load_memory(NULL, data, size, &model);
     if (status != CTCK_OK) {
         const char *message = ctck_error_message();
-        require(status == CTCK_ERROR_VALUE);
-        require(strstr(message, "line ") == message || strstr(message, "the file is ") == message);
+        REQUIRE(status == CTCK_ERROR_VALUE);
+        REQUIRE(strstr(message, "line ") == message || strstr(message, "the file is ") == message);
         return 0;
     }
     static written copy;
     copy.bytes = 0;
     if (ctck_ngram_write(model, append, &copy) == CTCK_OK) {
-        require(ctck_ngram_load_memory(NULL, copy.text, copy.bytes, &again) == CTCK_OK);
+        REQUIRE(ctck_ngram_load_memory(NULL, copy.text, copy.bytes, &again) == CTCK_OK);
         compare(model, again, data, size);
         ctck_ngram_destroy(again);
     }

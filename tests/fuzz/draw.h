@@ -15,7 +15,7 @@
         }                                                                                          \
     } while (0)
 
-/* Each fuzzer defines this. */
+/* One case, which the program defines. */
 void fuzz_case(void);
 
 /* From [0, count). Once the bytes run out, choices are random, so short inputs go deep too. */

@@ -1,15 +1,10 @@
 /* For libFuzzer. Any bytes are refused with a message, or give a model whose scores are finite and
  * the same word by word as at once, and which a decoder takes or refuses. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "draw.h"
 #include "lm/ngram.h"
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 /* The same for each input, so that a finding can be run again. */
 static uint32_t next_below(uint32_t *seed, uint32_t count) {
@@ -26,16 +21,16 @@ static void ask(const ctck_ngram_model *model) {
     for (uint32_t i = 0, seed = 0; i < STEPS; i++) {
         uint32_t number = next_below(&seed, summary->words);
         ctck_ngram_word word = ctck_ngram_word_at(model, number);
-        require(strlen(word.text) == word.length && isfinite(word.unigram) && word.unigram <= 0);
-        require(isfinite(ctck_ngram_step(model, by_number, number, &by_number)));
+        REQUIRE(strlen(word.text) == word.length && isfinite(word.unigram) && word.unigram <= 0);
+        REQUIRE(isfinite(ctck_ngram_step(model, by_number, number, &by_number)));
         texts[i] = word.length ? word.text : known[number % (sizeof known / sizeof *known)];
         number = ctck_ngram_find(model, texts[i], strlen(texts[i]));
-        require(number < summary->words);
+        REQUIRE(number < summary->words);
         expected[i] = ctck_ngram_step(model, by_text, number, &by_text);
     }
-    require(ctck_ngram_score(model, texts, STEPS, scores) == CTCK_OK);
+    REQUIRE(ctck_ngram_score(model, texts, STEPS, scores) == CTCK_OK);
     for (int i = 0; i < STEPS; i++)
-        require(isfinite(scores[i]) && scores[i] == expected[i]);
+        REQUIRE(isfinite(scores[i]) && scores[i] == expected[i]);
 }
 
 static void decode(const ctck_decoder_options *options) {
@@ -49,12 +44,12 @@ static void decode(const ctck_decoder_options *options) {
     ctck_vocabulary *vocabulary;
     ctck_decoder *decoder;
     ctck_transcript *transcript;
-    require(ctck_vocabulary_create(NULL, NULL, tokens, CLASSES, &vocabulary) == CTCK_OK);
+    REQUIRE(ctck_vocabulary_create(NULL, NULL, tokens, CLASSES, &vocabulary) == CTCK_OK);
     ctck_status status = ctck_decoder_create(NULL, options, vocabulary, &decoder);
-    require(status == CTCK_OK || status == CTCK_ERROR_VALUE);
+    REQUIRE(status == CTCK_OK || status == CTCK_ERROR_VALUE);
     if (status == CTCK_OK) {
-        require(ctck_decoder_decode(NULL, &search, decoder, &scores, &transcript) == CTCK_OK);
-        require(!isnan(transcript->score) && !isnan(transcript->lm_score));
+        REQUIRE(ctck_decoder_decode(NULL, &search, decoder, &scores, &transcript) == CTCK_OK);
+        REQUIRE(!isnan(transcript->score) && !isnan(transcript->lm_score));
         ctck_transcript_destroy(transcript);
         ctck_decoder_destroy(decoder);
     }
@@ -65,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ctck_ngram_model *model;
     ctck_status status = ctck_ngram_load_memory(NULL, data, size, &model);
     if (status != CTCK_OK) {
-        require(status == CTCK_ERROR_VALUE && *ctck_error_message());
+        REQUIRE(status == CTCK_ERROR_VALUE && *ctck_error_message());
         return 0;
     }
     ask(model);

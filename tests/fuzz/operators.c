@@ -1,4 +1,4 @@
-/* For libFuzzer: every entry point but the reader of language models, which has arpa.c. */
+/* For libFuzzer: every entry point but the readers of language models, which have their own. */
 #include "operators.h"
 
 batch draw_scores(void) {

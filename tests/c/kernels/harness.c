@@ -50,7 +50,7 @@ int main(void) {
                      wide ? 1e-12 : 4e-7};
         check_loss_kernels(&v);
         check_search_kernels(&v);
-        check_prefix_kernels(&v, isa);
+        check_prefix_kernels(&v);
     }
     return 0;
 }

@@ -28,4 +28,4 @@ static inline int64_t next_classes(int64_t classes) { return classes + (classes 
 
 void check_loss_kernels(const variant *v);
 void check_search_kernels(const variant *v);
-void check_prefix_kernels(const variant *v, ctck_isa isa);
+void check_prefix_kernels(const variant *v);

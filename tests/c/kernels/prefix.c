@@ -95,8 +95,8 @@ static void check_score(const ctck_prefix_kernels *kernels, int64_t count, int64
     }
 }
 
-void check_prefix_kernels(const variant *v, ctck_isa isa) {
-    const ctck_prefix_kernels *kernels = ctck_kernels_for(isa, 8)->prefix;
+void check_prefix_kernels(const variant *v) {
+    const ctck_prefix_kernels *kernels = v->wide->prefix;
     for (int64_t classes = 1; classes <= MOST_CLASSES; classes = next_classes(classes)) {
         check_store(v, kernels, classes);
         free_guarded();
