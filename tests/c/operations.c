@@ -347,6 +347,19 @@ static ctck_status find(const ctck_context *context, uint64_t *digest) {
     return status;
 }
 
+static ctck_status written_text(const ctck_context *context, uint64_t *digest) {
+    ctck_array letters = ctck_array_2d(logits, CTCK_FLOAT32, FRAMES, TOKENS);
+    ctck_text_options options = CTCK_INIT(ctck_text_options);
+    const char *text = "A cab,\nab";
+    ctck_transcript *t;
+    double value = 0;
+    ctck_status status = ctck_text_loss(context, NULL, shared_vocabulary, &letters, text, &value);
+    add(digest, &value, sizeof value);
+    for (; status == CTCK_OK && options.gaps < 2; options.gaps++)
+        status = add_timed(ctck_align_text(context, &options, shared_vocabulary, &letters, text, &t), &t, digest);
+    return status;
+}
+
 #define OPERATION(name, polls) {#name, name, polls}
 const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(split_loss, true),
@@ -366,7 +379,8 @@ const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(find, true),
                                           OPERATION(decode_batch, true),
                                           OPERATION(decoder_stream, true),
-                                          OPERATION(literal_decoder, true)};
+                                          OPERATION(literal_decoder, true),
+ OPERATION(written_text, true)};
 
 void prepare_operations(void) {
     for (int i = 0; i < ROWS * CLASSES; i++)

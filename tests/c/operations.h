@@ -10,7 +10,7 @@ typedef struct {
     bool polls; /* The context can cancel it. */
 } operation;
 
-enum { OPERATIONS = 19 };
+enum { OPERATIONS = 20 };
 extern const operation operations[OPERATIONS];
 
 /* Makes the input, with a vocabulary, a model and a decoder that all calls share. It starts no
