@@ -170,6 +170,26 @@ def test_other_output_is_refused_and_left_alone(run, line, change):
     assert Path("out").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("alphabet.json", {"labels": LETTERS}, {"labels": [it.lower() for it in LETTERS]}),
+        ("special_tokens_map.json", {"pad_token": "<pad>"}, {"pad_token": "'"}),
+        ("added_tokens.json", {"<x>": len(LETTERS)}, {"<y>": len(LETTERS)}),
+        ("preprocessor_config.json", {"do_normalize": True}, {"do_normalize": False}),
+    ],
+)
+def test_output_from_a_folder_that_has_since_changed_is_refused(run, name, before, after):
+    os.mkdir("model")
+    if name != "alphabet.json":
+        shutil.copy("v.json", "model/vocab.json")
+    line = DECODE.replace("v.json", "model") + " -o out"
+    Path("model", name).write_text(json.dumps(before))
+    assert "1 of 3 items failed" in run(line, status=1).err
+    Path("model", name).write_text(json.dumps(after))
+    assert "another command or manifest" in run(line, status=1).err
+
+
 def test_a_later_version_a_damaged_line_and_a_second_writer_are_refused(run):
     whole = run(DECODE, status=1).out.encode()
     Path("out").write_bytes(whole.replace(b'{"version": 1, "c', b'{"version": 2, "c'))

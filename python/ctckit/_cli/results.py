@@ -15,6 +15,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .._text.formats.tables import one_line_json
+from .._text.pretrained import TOKENIZER_FILES
+from .._text.pretrained_lm import LM_FOLDER
 from .manifest import Entry
 from .outcome import Outcome
 
@@ -23,12 +25,11 @@ VERSION = 1
 _OUR_KEYS = ("ctckit", "result", "alternatives", "warnings", "error")
 _WITHOUT_EFFECT = ("threads", "device")
 _MODEL_FILES = (
-    "config.json",
-    "vocab.json",
-    "tokenizer*.json",
+    *TOKENIZER_FILES,
+    "*processor_config.json",
     "*.safetensors",
     "*.bin",
-    "language_model/*",
+    f"{LM_FOLDER}/*",
 )
 _DIGESTED_BYTES = 2**22
 _LOCKED_BYTE = 2**40

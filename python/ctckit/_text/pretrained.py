@@ -14,6 +14,8 @@ from .tokenizer_files import from_json, has_languages, in_gpt2_characters, parse
 
 _VOCABULARIES = ("tokenizer.json", "vocab.json", "alphabet.json")
 _SETTINGS = ("config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json")
+TOKENIZER_FILES = (*_VOCABULARIES, *_SETTINGS, "merges.txt")
+"""All that a folder's vocabulary may be read from."""
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 """In the order in which transformers adds those that a vocabulary lacks."""
 _ONLY_A_PATH = re.compile(r"^[./~]|[:\\]")
@@ -54,7 +56,7 @@ def model_folder(name_or_folder: FilePath, extra: Iterable[str] = ()) -> Path:
             super().__init__(*arguments, **options | {"delay": 1, "leave": False})
 
     try:
-        wanted = [*_VOCABULARIES, *_SETTINGS, "merges.txt", *extra]
+        wanted = [*TOKENIZER_FILES, *extra]
         found = huggingface_hub.snapshot_download(name, allow_patterns=wanted, tqdm_class=SlowOnly)
         return Path(found)
     except huggingface_hub.errors.HFValidationError:
