@@ -49,12 +49,10 @@ def test_each_name_has_a_docstring():
     assert list(docstrings.missing(ctckit)) == []
 
 
-def test_the_examples_in_the_operators_docstrings_hold():
-    runner = doctest.DocTestRunner()
-    for name, value in NAMES.items():
-        if "_ops" in Path(inspect.getfile(value)).parts:
-            scope = vars(ctckit) | {"math": math, "np": np}
-            runner.run(doctest.DocTestParser().get_doctest(value.__doc__, scope, name, None, 0))
+def test_the_examples_in_the_docstrings_hold():
+    runner, scope = doctest.DocTestRunner(), vars(ctckit) | {"math": math, "np": np}
+    for name, value in EVERYTHING.items():
+        runner.run(doctest.DocTestParser().get_doctest(value.__doc__, scope, name, None, 0))
     assert runner.tries > runner.failures == 0
 
 

@@ -7,15 +7,23 @@ import unicodedata
 import ctckit
 import numpy as np
 import pytest
-from ctckit import Vocabulary
+from ctckit import Vocabulary, _core
+from ctckit._interop.arrays import describe
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
+def written(vocabulary, labels):
+    """Return C's text, its words, and each one's first label and the label after its last."""
+    labels = describe(np.array(labels, np.int64))
+    text, words, ranges, *_ = _core.vocabulary_decode(vocabulary._handle, (labels,))
+    return text, words, np.frombuffer(ranges, np.int64).reshape(-1, 2).tolist()
+
+
 def split(vocabulary, tokens):
-    return vocabulary._split([vocabulary.tokens.index(token) for token in tokens])[:2]
+    return written(vocabulary, [vocabulary.tokens.index(token) for token in tokens])[:2]
 
 
 def spelled(vocabulary, text):
@@ -98,7 +106,7 @@ def test_words(tokens, delimiter, text, words):
 
 def test_a_words_labels_leave_out_delimiters():
     vocabulary = Vocabulary(["", "▁", "a", "▁b", "<0xE4>", "<0xB8>", "<0xAD>"])
-    assert vocabulary._split([1, 2, 2, 3, 1, 4, 5, 6])[2].tolist() == [[1, 3], [3, 4], [5, 8]]
+    assert written(vocabulary, [1, 2, 2, 3, 1, 4, 5, 6])[2] == [[1, 3], [3, 4], [5, 8]]
 
 
 @pytest.mark.parametrize(

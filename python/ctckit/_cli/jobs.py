@@ -8,7 +8,7 @@ from inspect import signature
 from typing import Any
 
 from .. import _core
-from .._interop.arguments import Kind, count_or_default
+from .._interop.arguments import Kind, at_least_one, count_or_default
 from .._text.align_text import align_text
 from .._text.decoder import Decoder
 from .._text.formats import Format, format_transcript
@@ -60,7 +60,7 @@ def decoder_for(source: Source, options: dict[str, Any]) -> Decoder:
 
 class Decoding(Job):
     def __init__(self, **options: Any) -> None:
-        self._top_paths = count_or_default(options.pop("top_paths", 1), "top_paths")
+        self._top_paths = at_least_one(options.pop("top_paths", 1), "top_paths")
         if self._top_paths != 1 and options["format"] not in ("text", "json"):
             raise ValueError("--top-paths needs the format text or json")
         super().__init__(options)

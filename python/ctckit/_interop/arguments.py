@@ -2,13 +2,14 @@
 
 import numbers
 import operator
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 Kind = Literal["logits", "log_probs", "probs"]
 
 ANY_MEMORY = 2**64 - 1
+MAX_THREADS = 1024
 
-KINDS: tuple[Kind, ...] = ("logits", "log_probs", "probs")
+KINDS: tuple[Kind, ...] = get_args(Kind)
 """In the order of `ctck_kind`."""
 
 
@@ -44,14 +45,15 @@ def real(value: Any, name: str) -> float:
     raise TypeError(f"{name} is {value!r}, and must be a number")
 
 
-def count_or_default(value: object, name: str) -> int:
-    """Return a count of at least 1, or for None the 0 that asks the C library for its default."""
-    if value is None:
-        return 0
-    count = integer(value, name)
-    if count < 1:
+def at_least_one(value: object, name: str) -> int:
+    if (count := integer(value, name)) < 1:
         raise ValueError(f"{name} is {count}, and must be at least 1")
     return count
+
+
+def count_or_default(value: object, name: str) -> int:
+    """Return a count of at least 1, or for None the 0 that asks the C library for its default."""
+    return 0 if value is None else at_least_one(value, name)
 
 
 def limit_in_bytes(limit: float | None) -> int:

@@ -126,9 +126,7 @@ def align(
     """
     values = score_array(scores)
     frame_counts = length_array(input_lengths, "input_lengths")
-    if time_major and values.ndim == 3:
-        values = values.swapaxes(0, 1)
-    by_item = batch_major(values, False)
+    by_item = batch_major(values, time_major)
     items, frames, _ = by_item[0].shape
     labels, label_counts = target_arrays(targets, target_lengths, items, values.ndim == 2)
     room = labels[0].shape[-1] if labels[0].ndim else 0

@@ -10,7 +10,9 @@ from .. import _core
 from .._interop.arguments import (
     ANY_MEMORY,
     KINDS,
+    MAX_THREADS,
     Kind,
+    at_least_one,
     count_or_default,
     integer,
     kind_code,
@@ -25,7 +27,6 @@ _FORMAT = "ctckit.LossPlan"
 _FORMAT_VERSION = 1
 _SPLITS = {"parallel": ("batch", "time", "label"), "serial": ("batch", "time")}
 _YES, _NO = 1, 2
-_MAX_THREADS = 1024
 _DEVICES = ("cpu", "cuda")
 _SIZES = ("batch", "max_time", "max_label", "classes")
 _CHOICES = (
@@ -164,7 +165,7 @@ class LossPlan(Public):
                 raise ValueError(f"the plan lacks the choice {name}")
         if not 0 < seconds < math.inf:
             raise ValueError(f"the plan is damaged: estimated_seconds is {seconds}")
-        self._complete(fields, {"memory_limit": ANY_MEMORY}, _MAX_THREADS)
+        self._complete(fields, {"memory_limit": ANY_MEMORY}, MAX_THREADS)
         self._seconds = seconds
 
 
@@ -237,7 +238,7 @@ def _choices(constraints: Mapping[str, Any]) -> dict[str, int]:
                     raise ValueError(f"unknown key {name!r}: {key} has {', '.join(_SPLITS[key])}")
                 if isinstance(parts, bool) or not isinstance(parts, numbers.Integral):
                     raise ValueError(f"{name} is {parts!r}, and must be an integer")
-                choices[f"{key}_{axis}"] = count_or_default(parts, name)
+                choices[f"{key}_{axis}"] = at_least_one(parts, name)
     return choices
 
 

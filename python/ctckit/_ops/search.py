@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypedDict, Unpack, overload
 import numpy as np
 
 from .. import _core
-from .._interop.arguments import Kind, count_or_default, integer, kind_code, real
+from .._interop.arguments import Kind, at_least_one, count_or_default, integer, kind_code, real
 from .._interop.arrays import Array, Described, Operand, as_array, describe, empty_beside, on_host
 from .._interop.batch import (
     batch_major,
@@ -24,7 +24,9 @@ from .._pickles import Public
 from .fallback import scores_to_search
 from .status import Status
 
-_MAX_BEAM_WIDTH = 65536
+MAX_BEAM_WIDTH = 65536
+NEARLY_ZERO = math.ulp(1.0) ** 2
+"""It takes the place of a threshold of 0, which to C means none."""
 _PLENTY_LABELS = 2**27
 _CPU = np.empty(0)
 
@@ -90,16 +92,15 @@ def search_options(
     timestamps: bool = False,
 ) -> "_core.Fields":
     """Check the arguments of a search, and return its `ctck_search_options`."""
-    width = count_or_default(integer(beam_width, "beam_width"), "beam_width")
-    if width > _MAX_BEAM_WIDTH:  # C checks it too, but the output would be allocated first.
-        raise ValueError(f"beam_width is {width}, past the limit of {_MAX_BEAM_WIDTH}")
+    width = at_least_one(beam_width, "beam_width")
+    if width > MAX_BEAM_WIDTH:  # C checks it too, but the output would be allocated first.
+        raise ValueError(f"beam_width is {width}, past the limit of {MAX_BEAM_WIDTH}")
     return {
         "blank": integer(blank, "blank"),
         "kind": kind_code(kind),
         "keep_repeats": not merge_repeats,
         "beam_width": width,
-        # To C, 0 means no threshold.
-        "beam_threshold": real(beam_threshold, "beam_threshold") or math.ulp(1.0) ** 2,
+        "beam_threshold": real(beam_threshold, "beam_threshold") or NEARLY_ZERO,
         "timestamps": bool(timestamps),
     }
 
@@ -136,15 +137,12 @@ def _search(
     by_item = batch_major(values, time_major)
     lengths = length_array(input_lengths, "input_lengths")  # On the host: a search waits anyway.
     items, frames, _ = by_item[0].shape
-    paths, timed, workers = (
-        top_paths or 1,
-        options["timestamps"],
-        count_or_default(threads, "threads"),
-    )
+    paths, workers = top_paths or 1, count_or_default(threads, "threads")
+
     # A label a frame is always room enough. If that is vast, a first search finds what is needed.
     room = min(frames, _PLENTY_LABELS // max(items * paths, 1))
     while True:
-        output = _Output(items, paths, room, timed, values)
+        output = _Output(items, paths, room, options["timestamps"], values)
         _core.search((by_item, lengths, *output.arrays()), options, top_paths is None, workers)
         if room == frames or (longest := int(on_host(output.lengths).max())) <= room:
             break

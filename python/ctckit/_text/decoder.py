@@ -7,7 +7,7 @@ from typing import Any, Generic, Never, Self, TypeVar, cast, overload
 import numpy as np
 
 from .. import _core
-from .._interop.arguments import Kind, count_or_default, integer, kind_code
+from .._interop.arguments import Kind, at_least_one, count_or_default, kind_code
 from .._interop.arrays import Array, describe
 from .._interop.batch import length_array, score_array, warn_if_probabilities
 from .._interop.record import check_version
@@ -309,9 +309,7 @@ class Decoder(Public):
         return DecoderStream(self, max_delay)
 
     def _path_count(self, top_paths: int) -> int:
-        if (count := integer(top_paths, "top_paths")) < 1:
-            raise ValueError(f"top_paths is {count}, and must be at least 1")
-        return min(count, int(self._arguments["beam_width"]))
+        return min(at_least_one(top_paths, "top_paths"), int(self._arguments["beam_width"]))
 
     def _search(
         self,

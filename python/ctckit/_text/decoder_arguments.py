@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._interop.arguments import real
 from .._interop.arrays import describe
-from .._ops.search import search_options
+from .._ops.search import NEARLY_ZERO, search_options
 from .files import FilePath, read_lines
 from .ngram import NgramModel
 from .vocabulary import Vocabulary, strings
@@ -124,12 +124,10 @@ def search_of(arguments: Arguments) -> "_core.Fields":
     """Return the `ctck_search_options`, but for the scorer."""
     vocabulary = arguments["vocabulary"]
     own = {name: arguments[name] for name in _SEARCH & arguments.keys()}
-    options = search_options(blank=vocabulary.blank, timestamps=True, **own)
-    options = {
-        **options,
+    options = search_options(blank=vocabulary.blank, timestamps=True, **own) | {
         "blank_penalty": arguments["blank_penalty"],
-        "min_log_prob": arguments["min_log_prob"] or -(math.ulp(1.0) ** 2),
-    }  # To C, 0 means none.
+        "min_log_prob": arguments["min_log_prob"] or -NEARLY_ZERO,
+    }
     _core.stream_create(options, len(vocabulary))  # Refuses bad options now.
     if arguments["lexicon"] is not None:  # One clear word outside it would end every hypothesis.
         return {**options, "min_log_prob": -math.inf}

@@ -54,10 +54,6 @@ def strings(values: Iterable[str], name: str) -> tuple[str, ...]:
     return tuple(map(str, found))
 
 
-def label_ranges(packed: bytearray) -> Array:
-    return np.frombuffer(packed, np.int64).reshape(-1, 2)
-
-
 def _listed(tokens: Iterable[str] | Mapping[str, int]) -> tuple[str, ...]:
     if isinstance(tokens, set | frozenset):
         raise TypeError("tokens is a set, and must be a list in the order of the classes")
@@ -258,7 +254,7 @@ class Vocabulary(Public):
         array = label_array(labels, "labels")
         if array.dtype.kind == "i":  # The blank writes nothing, and errors keep their positions.
             array = np.where(array == _IGNORED_LABEL, self._blank, array.astype(np.int64))
-        return self._split(array)[0]
+        return _core.vocabulary_decode(self._handle, (describe(array),))[0]
 
     def encode(self, text: str) -> Array:
         """Spell a text with the longest tokens that fit, as [L] int32 labels.
@@ -271,12 +267,6 @@ class Vocabulary(Public):
         if not isinstance(text, str):
             raise TypeError(f"text is {text!r}, and must be a string")
         return np.frombuffer(_core.vocabulary_encode(self._handle, text), np.int32)
-
-    def _split(self, labels: Any) -> tuple[str, list[str], Array]:
-        """Return the text, its words, and each one's first label and the label after its last."""
-        described = describe(label_array(labels, "labels"))
-        text, words, ranges, _, _ = _core.vocabulary_decode(self._handle, (described,))
-        return text, words, label_ranges(ranges)
 
     def _one_item(self, scores: Any, name: str = "scores") -> Array:
         """Return [T,C] scores that have this vocabulary's classes."""
@@ -304,20 +294,19 @@ class Vocabulary(Public):
         """Return the number of frames of [T,C] scores that each class wins."""
         return np.bincount(argmax(scores, threads=1), minlength=len(self))
 
-    def _warn_about_wins(self, wins: Array, stacklevel: int) -> bool:
+    def _warn_about_wins(self, wins: Array, stacklevel: int) -> None:
         most, frames = int(wins.argmax()), int(wins.sum())
         rivals = [self._blank] if self._delimiter is None else [self._blank, self._delimiter]
         if wins[most] <= 0.4 * frames or wins[most] == wins[rivals].max():
-            return False
+            return
         warnings.warn(
             f"class {most} ({self._tokens[most]!r}) wins {wins[most] / frames:.0%} of the frames, "
             f"but the blank is class {self._blank}: is the vocabulary's blank right?",
             stacklevel=stacklevel + 1,
         )
-        return True
 
-    def _warn_if_blank_is_wrong(self, scores: Array, stacklevel: int) -> bool:
-        return self._warn_about_wins(self._count_wins(scores), stacklevel + 1)
+    def _warn_if_blank_is_wrong(self, scores: Array, stacklevel: int) -> None:
+        self._warn_about_wins(self._count_wins(scores), stacklevel + 1)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"version": _FORMAT_VERSION, "fields": self._given._asdict()}

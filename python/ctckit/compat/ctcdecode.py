@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
-from .._interop.arguments import integer, real
+from .._interop.arguments import at_least_one, integer, real
 from .._interop.arrays import Array
 from .._ops.search import BeamStream, Hypothesis, search_options
 from .._text.files import FilePath
@@ -45,9 +45,7 @@ class _Decoder:
         self._labels = strings(labels, "labels")
         if not 0 <= integer(blank_id, "blank_id") < len(self._labels):
             raise ValueError(f"blank_id is {blank_id}, and there are {len(self._labels)} labels")
-        if integer(num_processes, "num_processes") < 1:
-            raise ValueError(f"num_processes is {num_processes}, and must be at least 1")
-        self._threads = int(num_processes)
+        self._threads = at_least_one(num_processes, "num_processes")
         self._options = search_options(
             blank=blank_id,
             kind="log_probs" if log_probs_input else "probs",

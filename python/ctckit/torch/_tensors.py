@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-MAX_THREADS = 1024
+from .._interop.arguments import MAX_THREADS
 
 
 def threads() -> int:

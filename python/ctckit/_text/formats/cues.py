@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
-from ..._interop.arguments import integer, real
+from ..._interop.arguments import at_least_one, real
 from ..scripts import columns
 from ..transcript import Transcript
 from .breaks import LONG_PAUSE_SECONDS, NEEDED, break_costs
@@ -42,10 +42,8 @@ class Layout:
     def __post_init__(self) -> None:
         if self.cues not in get_args(Cues):
             raise ValueError(f"cues is {self.cues!r}, and must be sentences, lines or words")
-        for name in "max_columns", "max_lines":
-            if integer(getattr(self, name), name) < 1:
-                raise ValueError(f"{name} is {getattr(self, name)}, and must be at least 1")
-        self.max_columns, self.max_lines = int(self.max_columns), int(self.max_lines)
+        self.max_columns = at_least_one(self.max_columns, "max_columns")
+        self.max_lines = at_least_one(self.max_lines, "max_lines")
         self.max_seconds = real(self.max_seconds, "max_seconds")
         self.min_seconds = real(self.min_seconds, "min_seconds")
         if not self.max_seconds > 0:

@@ -13,7 +13,7 @@ from ..._interop.arguments import integer, real
 from ..._interop.arrays import Array, as_array
 from ..._interop.batch import score_array
 from ..._interop.record import check_version
-from ..._ops.search import _MAX_BEAM_WIDTH
+from ..._ops.search import MAX_BEAM_WIDTH
 from ..._text.decoder import Decoder
 from ..._text.files import FilePath, text_in, write_whole
 from ..._text.pretrained import hub_package
@@ -128,7 +128,7 @@ class BeamSearchDecoderCTC:
         base, model = self._base(), self._language_model
         phrases = () if hotwords is None else strings(hotwords, "hotwords")
         changes = {
-            "beam_width": min(integer(beam_width, "beam_width"), _MAX_BEAM_WIDTH),
+            "beam_width": min(integer(beam_width, "beam_width"), MAX_BEAM_WIDTH),
             "beam_threshold": -beam_prune_logp,
             "min_log_prob": min(real(token_min_logp, "token_min_logp"), 0),
             "hotword_weight": hotword_weight,

@@ -11,9 +11,9 @@ import numpy as np
 import torch
 
 from ... import _core
-from ..._interop.arguments import integer, real
+from ..._interop.arguments import at_least_one, real
 from ..._interop.arrays import Array
-from ..._ops.search import _MAX_BEAM_WIDTH, BeamStream, Hypothesis, _search, search_options
+from ..._ops.search import MAX_BEAM_WIDTH, BeamStream, Hypothesis, _search, search_options
 from ..._text.files import FilePath
 from ..._text.ngram import NgramModel
 from .._literal import LiteralDecoder
@@ -252,9 +252,7 @@ def ctc_decoder(
             f"lm is a {type(lm).__name__}. A model class written in Python (CTCDecoderLM) is not "
             "offered: give the path of an ARPA file or a KenLM binary"
         )
-    for name, count in ("nbest", nbest), ("beam_size", beam_size):
-        if integer(count, name) < 1:
-            raise ValueError(f"{name} is {count}, and must be at least 1")
+    nbest, beam_size = at_least_one(nbest, "nbest"), at_least_one(beam_size, "beam_size")
     names, classes = read_tokens(tokens, "tokens")
     for name, token in ("blank_token", blank_token), ("sil_token", sil_token):
         if token not in classes:
@@ -269,7 +267,7 @@ def ctc_decoder(
     options = search_options(
         blank=blank,
         kind="log_probs",
-        beam_width=min((beam_size + 1) // 2 if recombines else beam_size, _MAX_BEAM_WIDTH),
+        beam_width=min((beam_size + 1) // 2 if recombines else beam_size, MAX_BEAM_WIDTH),
         beam_threshold=beam_threshold,
         timestamps=True,
     ) | {
@@ -308,7 +306,7 @@ def ctc_decoder(
         and all(labels[-1] == silence for labels in spellings)
         and len({word for word, _ in entries}) == len(entries)
     )
-    return CTCDecoder(decoder, options, names, bool(entries), int(nbest), one_labelling)
+    return CTCDecoder(decoder, options, names, bool(entries), nbest, one_labelling)
 
 
 def _needs_second(silence: int, labels: Sequence[int]) -> bool:
