@@ -1,5 +1,7 @@
 """Turns the docstrings, which are written for `help()`, into what Griffe's parser expects."""
 
+# mypy: allow-subclassing-any
+
 import re
 from typing import Any
 

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from .._interop.arguments import at_least_one, integer, real
 from .._interop.arrays import Array
@@ -19,7 +20,6 @@ from ._literal import LiteralDecoder
 
 __all__ = ["CTCBeamDecoder", "DecoderState", "OnlineCTCBeamDecoder"]
 
-_Beams = tuple[torch.Tensor, torch.Tensor, torch.Tensor, torch.Tensor]
 _SPECIAL_WORDS = ("<unk>", "<s>", "</s>")
 _UNKNOWN = -1000.0
 """ln P of what the model lacks."""
@@ -107,7 +107,7 @@ class _Decoder:
     def __reduce__(self) -> NoReturn:
         raise TypeError(f"a {type(self).__name__} cannot be pickled or copied")
 
-    def _items(self, probs: torch.Tensor, seq_lens: Any) -> list[Array]:
+    def _items(self, probs: Tensor, seq_lens: Any) -> list[Array]:
         if probs.ndim != 3 or probs.shape[2] != len(self._labels):
             raise ValueError(
                 f"probs has the shape {list(probs.shape)}, and must be [B,T,{len(self._labels)}]"
@@ -137,7 +137,9 @@ class _Decoder:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def _tensors(self, found: list[list[Hypothesis]], beams: int, room: int) -> _Beams:
+    def _tensors(
+        self, found: list[list[Hypothesis]], beams: int, room: int
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         labels, timesteps = (np.zeros((len(found), beams, room), np.int32) for _ in range(2))
         scores = np.full((len(found), self._options["beam_width"]), np.inf, np.float32)
         lengths = np.zeros(scores.shape, np.int32)
@@ -174,7 +176,7 @@ class CTCBeamDecoder(_Decoder):
         OSError: If the model cannot be read.
     """
 
-    def decode(self, probs: torch.Tensor, seq_lens: Any = None) -> _Beams:
+    def decode(self, probs: Tensor, seq_lens: Any = None) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Decode a batch.
 
         Args:
@@ -201,11 +203,11 @@ class OnlineCTCBeamDecoder(_Decoder):
 
     def decode(
         self,
-        probs: torch.Tensor,
+        probs: Tensor,
         states: Sequence["DecoderState"],
         is_eos_s: Sequence[bool],
         seq_lens: Any = None,
-    ) -> _Beams:
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """Take more frames for each item.
 
         Args:
@@ -237,7 +239,7 @@ class DecoderState:
         decoder: That decoder. The state keeps the weights that it has now.
     """
 
-    def __init__(self, decoder: _Decoder) -> None:
+    def __init__(self, decoder: CTCBeamDecoder | OnlineCTCBeamDecoder) -> None:
         self._owner, self._decoder = decoder, decoder._decoder
         self._alpha, self._beta = decoder._alpha, decoder._beta
         self._stream: BeamStream | None = None

@@ -17,9 +17,9 @@ from ._tensors import as_tensor, beside, real_type, threads
 __all__ = ["CTCLoss", "cross_entropy", "ctc_loss"]
 
 if TYPE_CHECKING:
-    _Lengths: TypeAlias = Tensor | Sequence[int]
+    Lengths: TypeAlias = Tensor | Sequence[int]
 else:
-    _Lengths = Tensor  # All that TorchScript takes, as in PyTorch's module.
+    Lengths = Tensor  # All that TorchScript takes, as in PyTorch's module.
 
 _FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
@@ -232,8 +232,8 @@ class CTCLoss(torch.nn.CTCLoss):
         self,
         log_probs: Tensor,
         targets: Tensor,
-        input_lengths: _Lengths,
-        target_lengths: _Lengths,
+        input_lengths: Lengths,
+        target_lengths: Lengths,
     ) -> Tensor:
         """Return the loss of [T,B,C] or [T,C] scores. The arguments are as in `ctc_loss`."""
         return ctc_loss(
