@@ -1,13 +1,11 @@
 """Alignment beside torchaudio's forced_align, on hours of speech, and of a written text."""
 
-import json
 import subprocess
 import sys
 from functools import partial
 from typing import cast
 
 import ctckit
-import numpy as np
 import trained
 from measure import (
     HOUR,
@@ -23,6 +21,7 @@ from measure import (
     print_row,
     random_batch,
 )
+from speech import clips_of, vocabulary
 
 
 def beside_torchaudio(name: str, scores: Array, targets: Array) -> None:
@@ -67,11 +66,9 @@ def long_input(name: str) -> None:
 
 def written_text(name: str, copies: int) -> None:
     """The texts have punctuation, and dashes that take a second pass."""
-    vocabulary = ctckit.Vocabulary(json.loads((trained.SPEECH / "tokens.json").read_text("utf-8")))
-    with np.load(trained.SPEECH / "ljspeech.npz") as file:
-        text = " ".join(file["texts"].tolist() * copies)
+    text = " ".join(clip.text for clip in clips_of() * copies)
     scores = trained.all_clips(copies).scores[0]
-    written = partial(ctckit.align_text, scores, text, vocabulary)
+    written = partial(ctckit.align_text, scores, text, vocabulary())
     a, b = fastest(
         {"text": written, "labels": partial(ctckit.align, scores, written().labels)}
     ).values()

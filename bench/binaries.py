@@ -4,7 +4,6 @@ import multiprocessing
 import re
 import subprocess
 import time
-from collections import Counter
 from functools import partial
 from multiprocessing.queues import SimpleQueue
 from multiprocessing.synchronize import Barrier
@@ -12,23 +11,13 @@ from pathlib import Path
 
 import ctckit
 import numpy as np
-from corpus import WORDS, made_up_corpus, model_of
-from measure import Array, fastest, figure, ms, one_core, print_header, print_machine, print_row
-from speech import DATA, ROOT, TOKENS, words_of
+from corpus import WORDS, austen_corpus, model_of
+from measure import fastest, figure, ms, one_core, print_header, print_machine, print_row
+from speech import ROOT, TOKENS, clips_of
 
 TOOLS = ROOT / "build" / "kenlm"
 TYPES = {"probing": "probing", "trie": "trie", "compact trie": "-q 8 -b 8 -a 22 trie"}
 PROCESSES = 4
-
-
-def corpus() -> tuple[Array, Array]:
-    """Return the made-up corpus after Austen's novels, with their words as its commonest."""
-    made_up, numbers = made_up_corpus()
-    novels = words_of(" ".join(p.read_text("utf-8") for p in sorted(DATA.glob("lm/corpus/*.txt"))))
-    common = [word for word, _ in Counter(novels).most_common()]
-    words = list(dict.fromkeys([*made_up[:3], *common, *made_up]))[:WORDS]
-    index = {word: i for i, word in enumerate(words)}
-    return np.array(words, object), np.concatenate([[index[word] for word in novels], numbers])
 
 
 def binary_of(arpa: Path, kind: str) -> Path:
@@ -82,9 +71,7 @@ def word_times(path: Path, text: Path) -> list[float]:
 
 def decoding_times(models: dict[str, ctckit.NgramModel]) -> dict[str, float]:
     """Return the time that each model takes for ten seconds of speech."""
-    with np.load(DATA / "words" / "dev.npz") as data:
-        scores = data["scores"].astype(np.float32)
-        items = np.split(scores, np.cumsum(data["lengths"])[:-1])
+    items = [clip.scores for clip in clips_of("words/dev")]
     calls = {
         name: partial(
             lambda it: [it.decode(x).text for x in items],
@@ -93,7 +80,7 @@ def decoding_times(models: dict[str, ctckit.NgramModel]) -> dict[str, float]:
         for name, model in models.items()
     }
     assert calls["ARPA"]() == calls["probing"]() == calls["trie"]()
-    return {name: took * 500 / len(scores) for name, took in fastest(calls).items()}
+    return {name: took * 500 / sum(map(len, items)) for name, took in fastest(calls).items()}
 
 
 def print_files(large: Path, small: Path, paths: dict[str, Path], text: Path) -> None:
@@ -128,7 +115,7 @@ def print_queries(paths: dict[str, Path], text: Path) -> None:
 
 
 def main() -> None:
-    words, numbers = corpus()
+    words, numbers = austen_corpus()
     large, small = model_of("large", words, numbers), model_of("small", words, numbers[:100])
     paths = {kind: binary_of(large, kind) for kind in TYPES}
     # Every second sentence is from the corpus, and the others have its words in no order.

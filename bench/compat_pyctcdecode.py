@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 import pyctcdecode
 from ctckit.compat import pyctcdecode as compat
-from measure import Array, figure, print_header, print_machine, print_row
+from measure import Array, figure, print_header, print_machine, print_row, with_interval
 from rapidfuzz.distance import Levenshtein
 from speech import CACHE, TOKENS, Utterance, model_path, word_set
 
@@ -65,12 +65,9 @@ def compare(model: str, setting: str) -> None:
         if texts[0] == texts[1]:
             apart = [np.abs(np.subtract(a[1], b[1])).max() for a, b in zip(*both, strict=True)]
             counts.update(same=1, words=len(apart), near=sum(it <= 1 for it in apart))
-    differences = errors[0] - errors[1]
-    sums = np.random.default_rng(0).choice(differences, (10_000, len(truths))).sum(1)
-    low, high = np.percentile(sums, (2.5, 97.5))
     print_row(
         *(model, setting, *errors.sum(1)),
-        f"{differences.sum():+d} ({low:+.0f} to {high:+.0f})",
+        with_interval(errors[0] - errors[1]),
         f"{counts['same'] / len(truths):.0%}",
         f"{counts['near'] / counts['words']:.1%}",
     )

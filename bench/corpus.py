@@ -1,10 +1,11 @@
 """A made-up text, and the n-gram model of a text, for benchmarks that need a large model."""
 
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from measure import Array
-from speech import CACHE
+from speech import CACHE, novel, words_of
 
 WORDS, CORPUS, ORDER = 200_000, 4_000_000, 4
 
@@ -18,6 +19,16 @@ def made_up_corpus() -> tuple[Array, Array]:
     words[:3] = "<s>", "</s>", "<unk>"
     share = 1 / np.arange(3, WORDS)
     return words, 3 + rng.choice(WORDS - 3, CORPUS, p=share / share.sum())
+
+
+def austen_corpus() -> tuple[Array, Array]:
+    """Return the made-up corpus after Austen's novels, with their words as its commonest."""
+    made_up, numbers = made_up_corpus()
+    novels = words_of(novel())
+    common = [word for word, _ in Counter(novels).most_common()]
+    words = list(dict.fromkeys([*made_up[:3], *common, *made_up]))[:WORDS]
+    index = {word: i for i, word in enumerate(words)}
+    return np.array(words, object), np.concatenate([[index[word] for word in novels], numbers])
 
 
 def model_of(name: str, words: Array, text: Array) -> Path:

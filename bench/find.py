@@ -1,38 +1,25 @@
 """Keyword search: its time beside a decode, and its hits beside a search of the greedy text."""
 
-import json
 import re
-import statistics
-import time
 from collections import Counter
-from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
 
 import ctckit
 import numpy as np
-from measure import Array, figure, ms, one_core, print_header, print_machine, print_row
-from trained import SPEECH, all_clips
+from measure import Array, figure, in_turn, ms, one_core, print_header, print_machine, print_row
+from speech import clips_of, novel, vocabulary
+from trained import all_clips
 
-VOCABULARY = ctckit.Vocabulary(json.loads((SPEECH / "tokens.json").read_text("utf-8")))
+VOCABULARY = vocabulary()
 PHRASES = 1000
-
-
-def in_turn(calls: Sequence[Callable[[], object]], rounds: int) -> list[str]:
-    """Return two calls' CPU times, and the median of their ratios."""
-    times = np.zeros((rounds, 2))
-    for turn, side in np.ndindex(times.shape):
-        start = time.thread_time()
-        calls[side]()
-        times[turn, side] = time.thread_time() - start
-    return [*map(ms, np.median(times, 0)), figure(statistics.median(times[:, 0] / times[:, 1]))]
 
 
 def phrases_of(words: int, spoken: list[str]) -> list[str]:
     """Return runs of words, a quarter from the speech and the rest from a novel."""
-    novel = (SPEECH.parent / "lm" / "corpus" / "austen_emma.txt").read_text("utf-8")
+    written = re.findall("[A-Z]+", novel("emma").upper())
     rng, found = np.random.default_rng(0), dict[str, None]()
-    for text, count in (spoken, PHRASES // 4), (re.findall("[A-Z]+", novel.upper()), PHRASES):
+    for text, count in (spoken, PHRASES // 4), (written, PHRASES):
         starts = iter(rng.permutation(len(text) - words))
         while len(found) < count:
             start = next(starts)
@@ -49,7 +36,8 @@ def speed() -> None:
     for words, threshold in (1, 0.5), (2, 0.5), (4, 0.5), (1, 0.1), (2, 0.1):
         phrases = phrases_of(words, spoken)
         find = partial(ctckit.find, hour, phrases, VOCABULARY, threshold=threshold, threads=1)
-        print_row(words, threshold, f"{len(find()):,}", *in_turn([find, decode], 5))
+        matches, (decoding, finding, ratio) = len(find()), in_turn(decode, find)
+        print_row(words, threshold, f"{matches:,}", ms(finding), ms(decoding), figure(ratio))
 
 
 def found_words(scores: Array, words: list[str], threshold: float | None) -> Counter[str]:
@@ -65,12 +53,11 @@ def hits() -> None:
     names = [f"find at {it}" if it else "Greedy text" for it in thresholds]
     print_header("Hits / false alarms", "Set", "Words", "Said", *names)
     for name in "dev", "test", "real_clean", "real_noisy":
-        with np.load(SPEECH.parent / "words" / f"{name}.npz") as file:
-            items = np.split(file["scores"], np.cumsum(file["lengths"])[:-1])
-            said = [Counter(re.findall("[A-Z']{5,}", text)) for text in file["texts"]]
+        clips = clips_of(f"words/{name}")
+        said = [Counter(re.findall("[A-Z']{5,}", clip.text)) for clip in clips]
         words, cells = sorted(set().union(*said)), []
         for threshold in thresholds:
-            found = [found_words(scores, words, threshold) for scores in items]
+            found = [found_words(scores, words, threshold) for scores, _ in clips]
             right = sum((a & b).total() for a, b in zip(found, said, strict=True))
             cells.append(f"{right:,} / {sum(it.total() for it in found) - right:,}")
         print_row(name, f"{len(words):,}", f"{sum(it.total() for it in said):,}", *cells)

@@ -14,22 +14,20 @@ from pathlib import Path
 
 import ctckit
 import numpy as np
-from measure import Array, figure, ms, one_core, peak_mib, print_header, print_machine, print_row
-from mismatches import (
-    UNSPOKEN,
-    Clip,
-    Line,
-    clips_of,
-    foreign_lines,
-    in_a_book,
-    lines_of,
-    scores_of,
-    spoiled,
-    tally,
-    text_of,
-    vocabulary,
+from measure import (
+    Array,
+    cpu_seconds,
+    figure,
+    ms,
+    one_core,
+    peak_mib,
+    print_header,
+    print_machine,
+    print_row,
 )
+from mismatches import UNSPOKEN, Line, foreign_lines, in_a_book, lines_of, spoiled, tally, text_of
 from release import load_release
+from speech import Clip, clips_of, log_softmax, scores_of, vocabulary
 
 SETS = ("words/dev", "words/test", "speech/ljspeech", "words/real_clean", "words/real_noisy")
 SEEDS = range(10, 15)
@@ -38,12 +36,6 @@ HOUR_FRAMES = 177_000
 
 def with_gaps(scores: Array, lines: list[Line]) -> Callable[[], ctckit.Transcript]:
     return partial(ctckit.align_text, scores, text_of(lines), vocabulary(), gaps=True, threads=1)
-
-
-def timed(call: Callable[[], object]) -> float:
-    start = time.thread_time()
-    call()
-    return time.thread_time() - start
 
 
 def shares(counts: Array) -> tuple[str, str]:
@@ -113,8 +105,8 @@ def peers() -> None:
         scores, lines = scores_of(clips), spoiled(lines_of(clips), foreign_lines(), 0.2, SEEDS[0])
         ours = with_gaps(scores, lines)
         found = [(it.start, it.end, float(it.spoken)) for it in ours().lines]
-        print_row(name, "ctckit", ms(timed(ours)), *line_errors(list(found), lines))
-        log_p = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        print_row(name, "ctckit", ms(cpu_seconds(ours)), *line_errors(list(found), lines))
+        log_p = log_softmax(scores)
         words = (re.findall("[a-z']+", line.text.lower()) for line in lines)
         labels = [vocabulary().encode(" ".join(it)) for it in words]
         for free_blanks in False, True:
@@ -173,7 +165,7 @@ def times() -> None:
     scores, lines = long_case(LONG[0])
     labels = without_gaps(scores, lines)[0].labels
     released = partial(load_release(Path(sys.argv[1])).align, scores, labels, threads=1)
-    seconds = min(timed(released) for _ in range(2))
+    seconds = min(cpu_seconds(released) for _ in range(2))
     print_header(
         f"Long input. Version 0.1.0 takes {figure(seconds)} s for the hour that matches",
         *("input", "seconds", "over 0.1.0's", "process peak, MiB", "in their clip", "flagged"),

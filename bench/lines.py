@@ -4,12 +4,10 @@ Each set's clips are aligned as one recording, with a line for each. Half of the
 have one or two words replaced, removed or added.
 """
 
-import json
-
 import ctckit
 import numpy as np
-from measure import print_header, print_row
-from speech import DATA
+from measure import area_under_curve, print_header, print_row
+from speech import clips_of, scores_of, vocabulary
 
 SETS = ("words/dev", "words/test", "words/real_clean", "words/real_noisy")
 SEEDS = range(10)
@@ -26,25 +24,23 @@ def changed(line: str, others: list[str], rng: np.random.Generator) -> str:
 
 
 def main() -> None:
-    vocabulary = ctckit.Vocabulary(json.loads((DATA / "speech/tokens.json").read_text("utf-8")))
     print_header(
         "Line confidence", "Set", "Area under the curve", "Right lines kept", "Changed lines kept"
     )
     for name in SETS:
-        with np.load(DATA / f"{name}.npz") as stored:
-            scores, truth = stored["scores"], stored["texts"].tolist()
+        clips = clips_of(name)
+        scores, truth = scores_of(clips), [clip.text for clip in clips]
         others = " ".join(truth).split()
         right: list[float] = []
         wrong: list[float] = []
         for seed in SEEDS:
             rng = np.random.default_rng(seed)
             texts = [changed(it, others, rng) if rng.random() < 0.5 else it for it in truth]
-            found = ctckit.align_text(scores, "\n".join(texts), vocabulary)
+            found = ctckit.align_text(scores, "\n".join(texts), vocabulary())
             for line, true in zip(found.lines, truth, strict=True):
                 (right if line.text == true else wrong).append(line.confidence)
-        area = (1 + np.sign(np.subtract.outer(right, wrong)).mean()) / 2
         kept = (f"{np.mean(np.array(group) >= THRESHOLD):.0%}" for group in (right, wrong))
-        print_row(name, f"{area:.3f}", *kept)
+        print_row(name, f"{area_under_curve(right, wrong):.3f}", *kept)
 
 
 if __name__ == "__main__":

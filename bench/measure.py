@@ -64,6 +64,30 @@ def fastest(
     return best
 
 
+def cpu_seconds(call: Callable[..., object], *arguments: object) -> float:
+    start = time.thread_time()
+    call(*arguments)
+    return time.thread_time() - start
+
+
+def in_turn(first: Callable[[], object], second: Callable[[], object]) -> list[float]:
+    """Return the medians, over five turns, of each one's CPU time and of second's over first's."""
+    times = np.array([(cpu_seconds(first), cpu_seconds(second)) for _ in range(5)])
+    return [*np.median(times, 0), float(np.median(times[:, 1] / times[:, 0]))]
+
+
+def area_under_curve(right: Sequence[float], wrong: Sequence[float]) -> float:
+    """Return the chance that a right one has a higher confidence than a wrong one."""
+    return float(np.sign(np.subtract.outer(right, wrong)).mean() + 1) / 2
+
+
+def with_interval(differences: Array) -> str:
+    """Return the sum, with its 95% interval from a bootstrap over items."""
+    sums = np.random.default_rng(0).choice(differences, (10_000, len(differences))).sum(1)
+    low, high = np.percentile(sums, (2.5, 97.5))
+    return f"{differences.sum():+d} ({low:+.0f} to {high:+.0f})"
+
+
 def status_mib(field: str) -> float:
     """Return one of this process's memory figures, such as VmRSS."""
     with open("/proc/self/status", encoding="ascii") as status:

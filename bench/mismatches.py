@@ -1,40 +1,20 @@
 """Recordings with texts that do not match them, and where each word truly is."""
 
-import json
 import re
 from typing import NamedTuple
 
 import ctckit
 import numpy as np
 from measure import Array
-from speech import DATA
+from speech import Clip, novel, words_of
 
 UNSPOKEN = (-1, -1)
-
-
-class Clip(NamedTuple):
-    scores: Array
-    text: str
 
 
 class Line(NamedTuple):
     text: str
     frames: tuple[int, int]
     """Those of its clip, or UNSPOKEN."""
-
-
-def vocabulary() -> ctckit.Vocabulary:
-    return ctckit.Vocabulary(json.loads((DATA / "speech/tokens.json").read_text("utf-8")))
-
-
-def clips_of(name: str) -> list[Clip]:
-    with np.load(DATA / f"{name}.npz") as stored:
-        parts = np.split(stored["scores"].astype(np.float32), np.cumsum(stored["lengths"])[:-1])
-        return list(map(Clip, parts, stored["texts"].tolist()))
-
-
-def scores_of(clips: list[Clip]) -> Array:
-    return np.concatenate([clip.scores for clip in clips])
 
 
 def lines_of(clips: list[Clip]) -> list[Line]:
@@ -48,10 +28,7 @@ def text_of(lines: list[Line]) -> str:
 
 def foreign_lines() -> list[Line]:
     """Sentences of novels that no recording holds."""
-    text = " ".join(path.read_text("utf-8") for path in sorted(DATA.glob("lm/corpus/*.txt")))
-    sentences = (
-        re.findall(r"[a-z]+(?:'[a-z]+)*", part) for part in re.split("[.!?]", text.lower())
-    )
+    sentences = map(words_of, re.split("[.!?]", novel()))
     return [Line(" ".join(words), UNSPOKEN) for words in sentences if 5 <= len(words) <= 40]
 
 

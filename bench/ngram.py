@@ -22,7 +22,7 @@ from measure import (
     print_row,
     status_mib,
 )
-from speech import DATA, model_path
+from speech import model_path, novel
 
 
 def load(library: str, path: str) -> Any:
@@ -77,8 +77,8 @@ def beside_kenlm(name: str, path: Path, text: list[str]) -> None:
 
 def main() -> None:
     words, numbers = made_up_corpus()
-    novel = (DATA / "lm" / "corpus" / "austen_emma.txt").read_text("utf-8").lower().split()
-    models = [(name, model_path(name), novel) for name in ("austen", "joshua", "librispeech")]
+    emma = novel("emma").lower().split()
+    models = [(name, model_path(name), emma) for name in ("austen", "joshua", "librispeech")]
     models.append(
         ("generated", model_of("generated", words, numbers), words[numbers[:250_000]].tolist())
     )

@@ -11,7 +11,7 @@ import torch
 from ctckit.compat.espnet import CTCPrefixScorer
 from espnet.nets.ctc_prefix_score import CTCPrefixScoreTH
 from measure import Array, fastest, figure, ms, one_core, print_header, print_machine, print_row
-from speech import DATA
+from speech import clips_of, scores_of
 
 FRAMES, CLASSES, PREFIXES, CANDIDATES, STEPS = 375, 5000, 20, 30, 50
 EOS = CLASSES - 1
@@ -24,8 +24,7 @@ def inputs() -> dict[str, Array]:
     """Return log-probabilities. The speech's 32 classes lie among others that are as unlikely."""
     rng = np.random.default_rng(0)
     logits = {"random logits": rng.standard_normal((FRAMES, CLASSES), np.float32)}
-    with np.load(DATA / "speech" / "ljspeech.npz") as data:
-        speech = data["scores"][:FRAMES].astype(np.float32)
+    speech = scores_of(clips_of())[:FRAMES]
     widened = np.median(speech, axis=1, keepdims=True) - 5 + logits["random logits"]
     widened[:, : speech.shape[1]] = speech
     logits["speech"] = widened

@@ -3,11 +3,9 @@
 from functools import partial
 
 import ctckit
-import numpy as np
-from binaries import corpus
-from corpus import model_of
+from corpus import austen_corpus, model_of
 from measure import fastest, figure, ms, one_core, print_header, print_machine, print_row
-from speech import DATA, TOKENS
+from speech import DATA, TOKENS, clips_of, scores_of
 
 TEN_SECONDS = 500
 CHANGES = {
@@ -21,10 +19,9 @@ CHANGES = {
 def main() -> None:
     models = {
         "3-gram": DATA / "words" / "austen_3gram.arpa.gz",
-        "4-gram": model_of("large", *corpus()),
+        "4-gram": model_of("large", *austen_corpus()),
     }
-    with np.load(DATA / "speech" / "ljspeech.npz") as data:
-        scores = data["scores"][:TEN_SECONDS].astype(np.float32)
+    scores = scores_of(clips_of())[:TEN_SECONDS]
     vocabulary = ctckit.Vocabulary(TOKENS)
     print_header(
         "Three new weights and five new hotwords, one thread",

@@ -3,20 +3,16 @@
 import json
 import logging
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import ctckit
 import numpy as np
 from measure import Array, fastest, figure, one_core, print_header, print_machine, print_row
+from speech import DATA, ROOT, log_softmax
 
-ROOT = Path(__file__).resolve().parents[1]
-NANOPORE = ROOT.parent / "shared" / "data" / "emissions" / "nanopore_poreover_read1.npy"
-
-
-def log_softmax(logits: Array) -> Array:
-    return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True), np.float32)
+NANOPORE = DATA / "emissions" / "nanopore_poreover_read1.npy"
 
 
 def speech() -> tuple[Array, list[str]]:
@@ -53,8 +49,6 @@ def with_pyctcdecode(scores: Array, tokens: list[str], width: int) -> Callable[[
 
 def agree(name: str, ours: str, theirs: str, share: float) -> None:
     """Pruned and exact searches may differ a little."""
-    from difflib import SequenceMatcher
-
     if SequenceMatcher(None, ours[:2000], theirs[:2000], autojunk=False).ratio() < share:
         raise SystemExit(f"{name} found {theirs[:200]}, and ctckit {ours[:200]}")
 

@@ -1,7 +1,6 @@
-"""Real inputs for the text benchmarks, made once under build/speech.
+"""Real inputs: wav2vec2's scores, novels and n-gram models.
 
-They are wav2vec2's scores for the recordings in ../shared/data, clean and with noise, the scores
-that lie ready in its folder `words`, and n-gram models.
+They come from ../shared/data. What has to be made from it is kept in build/speech.
 """
 
 import gzip
@@ -13,6 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import ctckit
 import numpy as np
 from measure import Array
 
@@ -35,10 +35,41 @@ MODELS = {
 }
 
 
+class Clip(NamedTuple):
+    scores: Array
+    """Logits."""
+    text: str
+
+
 class Utterance(NamedTuple):
     scores: Array
     """Log-probabilities."""
     words: list[str]
+
+
+def vocabulary() -> ctckit.Vocabulary:
+    """Return the acoustic model's own, in capitals."""
+    return ctckit.Vocabulary.load(DATA / "speech" / "tokens.json")
+
+
+def clips_of(name: str = "speech/ljspeech") -> list[Clip]:
+    with np.load(DATA / f"{name}.npz") as stored:
+        parts = np.split(stored["scores"].astype(np.float32), np.cumsum(stored["lengths"])[:-1])
+        return list(map(Clip, parts, stored["texts"].tolist()))
+
+
+def scores_of(clips: list[Clip]) -> Array:
+    return np.concatenate([clip.scores for clip in clips])
+
+
+def log_softmax(logits: Array) -> Array:
+    return np.asarray(logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True), np.float32)
+
+
+def novel(name: str = "*") -> str:
+    """Return one of Austen's, or all of them."""
+    paths = sorted(DATA.glob(f"lm/corpus/austen_{name}.txt"))
+    return " ".join(path.read_text("utf-8") for path in paths)
 
 
 def words_of(text: str) -> list[str]:
@@ -89,17 +120,12 @@ def utterances(seeds: Iterable[int]) -> list[Utterance]:
 
 def word_set(name: str) -> list[Utterance]:
     """Return dev, test, real_clean or real_noisy. The first two are synthetic speech."""
-    with np.load(DATA / "words" / f"{name}.npz") as stored:
-        logits = stored["scores"].astype(np.float32)
-        scores = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        items = np.split(scores, np.cumsum(stored["lengths"])[:-1])
-        texts = [str(text).lower().split() for text in stored["texts"]]
-    return list(map(Utterance, items, texts))
+    clips = clips_of(f"words/{name}")
+    return [Utterance(log_softmax(scores), text.lower().split()) for scores, text in clips]
 
 
 def austen_sentences() -> list[str]:
-    text = " ".join(path.read_text("utf-8") for path in sorted(DATA.glob("lm/corpus/*.txt")))
-    text = re.sub(r"\bMrs\.", "missus", re.sub(r"\bMr\.", "mister", text))
+    text = re.sub(r"\bMrs\.", "missus", re.sub(r"\bMr\.", "mister", novel()))
     sentences = [" ".join(words) for part in re.split("[.!?]", text) if (words := words_of(part))]
     corpus = f" {' '.join(sentences)} "
     for recording in recordings():

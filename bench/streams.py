@@ -4,14 +4,12 @@ Usage: python bench/streams.py [--set dev] [--hours 10]
 """
 
 import argparse
-import resource
 import statistics
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import ctckit
 import numpy as np
-from measure import Array
+from measure import Array, area_under_curve, cpu_seconds, print_header, print_row, status_mib
 from rapidfuzz.distance import Levenshtein
 from speech import TOKENS, Utterance, model_path, word_set
 
@@ -29,27 +27,20 @@ def area(decoder: ctckit.Decoder, items: list[Utterance]) -> float:
 
 
 def area_of(pairs: list[tuple[list[ctckit.Word], list[str]]]) -> float:
-    """Return the chance that a right word has a higher confidence than a wrong one."""
     right, wrong = [], []
     for words, reference in pairs:
         edits = Levenshtein.editops([word.text for word in words], reference)
         bad = {edit.src_pos for edit in edits if edit.tag != "insert"}
         right += [word.confidence for i, word in enumerate(words) if i not in bad]
         wrong += [words[i].confidence for i in bad]
-    return float(np.sign(np.subtract.outer(right, wrong)).mean() + 1) / 2
-
-
-def seconds(call: Callable[..., object], *arguments: object) -> float:
-    start = time.thread_time()
-    call(*arguments)
-    return time.thread_time() - start
+    return area_under_curve(right, wrong)
 
 
 def time_ratio(first: ctckit.Decoder, second: ctckit.Decoder, items: list[Utterance]) -> float:
     """Return the median, over rounds in which they take turns, of second's time over first's."""
 
     def one_round() -> float:
-        times = [[seconds(it.decode, item.scores) for it in (first, second)] for item in items]
+        times = [[cpu_seconds(it.decode, item.scores) for it in (first, second)] for item in items]
         before, after = np.sum(times, axis=0)
         return float(after / before)
 
@@ -65,44 +56,36 @@ def commits(stream: ctckit.DecoderStream, scores: Array) -> Iterator[tuple[int, 
 
 def report_confidence(decoder: ctckit.Decoder, items: list[Utterance], whole: Utterance) -> None:
     beam = decoder.replace(confidence="beam")
-    print("| input | area, labels | area, beam | time, beam over labels |\n|---|---|---|---|")
+    print_header("Confidence", "input", "area, labels", "area, beam", "time, beam over labels")
     for name, given in (f"{len(items)} items", items), ("one long item", [whole]):
         ratio = time_ratio(decoder, beam, given)
-        print(f"| {name} | {area(decoder, given):.3f} | {area(beam, given):.3f} | {ratio:.2f} |")
+        print_row(name, f"{area(decoder, given):.3f}", f"{area(beam, given):.3f}", f"{ratio:.2f}")
 
 
 def report_delays(decoder: ctckit.Decoder, whole: Utterance) -> None:
-    print(f"\nOne decode: {errors(decoder.decode(whole.scores).words, whole.words)} errors")
-    print("| max_delay | errors | area, beam | frames to a commit: median | most |")
-    print("|---|---|---|---|---|")
+    title = f"One decode: {errors(decoder.decode(whole.scores).words, whole.words)} errors"
+    print_header(title, "max_delay", "errors", "area, beam", "frames to a commit: median", "most")
     for max_delay in None, 100, MAX_DELAY, 25, 10:
         stream = decoder.replace(confidence="beam").stream(max_delay)
         final = list(commits(stream, whole.scores))
         final += [(len(whole.scores), word) for word in stream.finish().words]
         words, delays = [word for _, word in final], [frame - word.end for frame, word in final]
-        print(
-            f"| {max_delay} | {errors(words, whole.words)} | {area_of([(words, whole.words)]):.3f} "
-            f"| {statistics.median(delays):.0f} | {max(delays)} |"
-        )
-
-
-def resident_mib() -> float:
-    with open("/proc/self/statm", encoding="ascii") as file:
-        return int(file.read().split()[1]) * resource.getpagesize() / 2**20
+        quality = errors(words, whole.words), f"{area_of([(words, whole.words)]):.3f}"
+        print_row(max_delay, *quality, f"{statistics.median(delays):.0f}", max(delays))
 
 
 def report_hours(decoder: ctckit.Decoder, scores: Array, hours: float) -> None:
     """Each figure is taken on the same minute of speech."""
     stream, minute = decoder.stream(MAX_DELAY), scores[:FRAMES_PER_MINUTE]
-    print("\n| after | best(), µs | push and commit, µs | memory, MiB |\n|---|---|---|---|")
+    print_header("A long stream", "after", "best(), µs", "push and commit, µs", "memory, MiB")
 
     def measure(name: str) -> None:
         steps, bests = [], []
         for chunk in np.split(minute, len(minute) // CHUNK):
-            steps.append(seconds(stream.push, chunk) + seconds(stream.commit))
-            bests.append(seconds(stream.best))
+            steps.append(cpu_seconds(stream.push, chunk) + cpu_seconds(stream.commit))
+            bests.append(cpu_seconds(stream.best))
         best, step = (1e6 * statistics.median(it) for it in (bests, steps))
-        print(f"| {name} | {best:.0f} | {step:.0f} | {resident_mib():.1f} |")
+        print_row(name, f"{best:.0f}", f"{step:.0f}", f"{status_mib('VmRSS'):.1f}")
 
     measure("a minute")
     left = int(hours * 60 * FRAMES_PER_MINUTE)

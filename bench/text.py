@@ -4,8 +4,6 @@ import random
 from collections.abc import Callable, Mapping
 from functools import partial
 
-import ngram
-import replace
 from decoders import WIDTH, Decode, with_ctckit, with_flashlight, with_pyctcdecode, words_in
 from measure import fastest, figure, one_core, print_header, print_machine, print_row
 from speech import Utterance, utterances
@@ -72,8 +70,6 @@ def main() -> None:
     with one_core():
         beside_peers(inputs)
         with_hotwords(inputs)
-    replace.main()
-    ngram.main()
 
 
 if __name__ == "__main__":

@@ -1,16 +1,13 @@
 """A trained model's scores with their true texts: wav2vec2's, for 32 clips of LJ Speech."""
 
-import json
 import re
 from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from measure import Array
-
-SPEECH = Path(__file__).resolve().parents[2] / "shared" / "data" / "speech"
+from speech import clips_of, vocabulary
 
 
 class Batch(NamedTuple):
@@ -25,12 +22,11 @@ class Batch(NamedTuple):
 @cache
 def clips() -> list[tuple[Array, Array]]:
     """Return each clip's scores and labels."""
-    tokens = json.loads((SPEECH / "tokens.json").read_text("utf-8"))
-    with np.load(SPEECH / "ljspeech.npz") as file:
-        scores = np.split(file["scores"].astype(np.float32), np.cumsum(file["lengths"])[:-1])
-        texts = ["|".join(re.findall("[A-Z']+", it.upper())) + "|" for it in file["texts"]]
-    labels = [np.array([tokens.index(letter) for letter in text], np.int32) for text in texts]
-    return list(zip(scores, labels, strict=True))
+    tokens, found = vocabulary().tokens, []
+    for scores, text in clips_of():
+        letters = "|".join(re.findall("[A-Z']+", text.upper())) + "|"
+        found.append((scores, np.array([tokens.index(it) for it in letters], np.int32)))
+    return found
 
 
 def batch_of(items: Sequence[tuple[Array, Array]]) -> Batch:

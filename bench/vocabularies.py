@@ -13,7 +13,7 @@ from typing import Any
 import ctckit
 import numpy as np
 from measure import Array, fastest, figure, one_core, print_header, print_machine, print_row
-from speech import DATA, words_of
+from speech import DATA, novel, words_of
 
 VOCABULARIES: dict[str, tuple[str, dict[str, Any]]] = {
     "SentencePiece": ("sentencepiece_librispeech_bpe_1000.vocab", {"blank": "append"}),
@@ -41,8 +41,7 @@ def token_model(sentence: list[str], tokens: list[str]) -> ctckit.NgramModel:
 
 def text_for(vocabulary: ctckit.Vocabulary) -> list[str]:
     """A novel's words. Where there are Han tokens, every second is a random word of those."""
-    novel = (DATA / "lm" / "corpus" / "austen_persuasion.txt").read_text("utf-8")
-    words = [word for word in words_of(novel) if "'" not in word][1000:41000]
+    words = [word for word in words_of(novel("persuasion")) if "'" not in word][1000:41000]
     if han := [token for token in vocabulary.tokens if re.fullmatch("[一-龥]", token)]:
         rng = random.Random(0)
         words[::2] = ["".join(rng.choices(han, k=rng.randint(2, 4))) for _ in words[::2]]

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import ctckit
 import numpy as np
 from decoders import WIDTH, Decode, ctckit_model, with_flashlight, with_greedy, with_pyctcdecode
-from measure import Array, figure, one_core, print_header, print_row
-from speech import CACHE, DATA, TOKENS, Utterance, word_set, words_of
+from measure import Array, cpu_seconds, figure, one_core, print_header, print_row, with_interval
+from speech import CACHE, TOKENS, Utterance, novel, word_set, words_of
 
 MODEL = "without-persuasion"
 TESTED = ("test", "real_clean", "real_noisy")
@@ -100,16 +100,9 @@ def counts_of(decode: Decode) -> Counts:
 
 def missing_words() -> list[str]:
     """Return the commonest words of the novel behind `dev` and `test` that the model lacks."""
-    words = words_of((DATA / "lm" / "corpus" / "austen_persuasion.txt").read_text("utf-8"))
+    words = words_of(novel("persuasion"))
     lacking = Counter(word for word in words if word not in ctckit_model(MODEL))
     return [word for word, _ in lacking.most_common(EXTRA_WORDS)]
-
-
-def with_interval(differences: Array) -> str:
-    """The sum, with a bootstrap over items."""
-    sums = np.random.default_rng(0).choice(differences, (10_000, len(differences))).sum(1)
-    low, high = np.percentile(sums, (2.5, 97.5))
-    return f"{differences.sum():+d} ({low:+.0f} to {high:+.0f})"
 
 
 def compare(start: ctckit.Decoder, best: ctckit.Decoder) -> None:
@@ -143,9 +136,7 @@ def timed_tuning(start: ctckit.Decoder) -> ctckit.Decoder:
     dev = speech_in("dev")
 
     def one_decode() -> float:
-        began = time.thread_time()
-        start.decode_batch([u.scores for u in dev], threads=1)
-        return time.thread_time() - began
+        return cpu_seconds(lambda: start.decode_batch([u.scores for u in dev], threads=1))
 
     times, began = [one_decode() for _ in range(3)], time.thread_time()
     best, seconds = tuned(start, dev), time.thread_time() - began
