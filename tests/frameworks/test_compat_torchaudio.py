@@ -4,7 +4,6 @@ This torchaudio has no aligner. `tests/aligner` compares with one that has.
 """
 
 import itertools
-import json
 import math
 import pickle
 
@@ -12,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 from ctckit.compat import torchaudio as ours
-from inputs import DATA, needs_data, vectors
+from inputs import DATA, clips, needs_data, vectors
 from torchaudio import functional as their_functional
 from torchaudio.models import decoder as theirs
 
@@ -194,15 +193,12 @@ def test_errors_name_the_cause(write):
 
 def speech():
     """wav2vec2's logits for a sentence, with its tokens and its words."""
-    if not (DATA / "speech").exists():
-        pytest.skip("needs the shared data")
-    tokens = ["-", *json.loads((DATA / "speech/tokens.json").read_text().lower())[1:]]
-    with np.load(DATA / "speech/ljspeech.npz") as file:
-        first, second = np.cumsum(file["lengths"])[:2]
-        scores, text = file["scores"][first:second].astype(np.float32), str(file["texts"][1])
-    return torch.from_numpy(scores)[None], tokens, text.lower().strip(".").split()
+    tokens, scores, texts = clips()
+    names = ["-", *map(str.lower, tokens[1:])]
+    return torch.from_numpy(scores[1])[None], names, texts[1].lower().strip(".").split()
 
 
+@needs_data
 def test_decoding_speech_as_the_tutorial_does(write):
     """A search with a lexicon and a model, whole and in steps, its times, and each setting."""
     emission, tokens, words = speech()
@@ -231,6 +227,7 @@ def test_decoding_speech_as_the_tutorial_does(write):
         assert ours.ctc_decoder(*files, **tuned | change)(emission)[0][0].words == words
 
 
+@needs_data
 def test_aligning_speech_as_the_tutorial_does():
     """Frames, tokens and words, and then a class that stands for the words that the text lacks."""
     logits, tokens, words = speech()

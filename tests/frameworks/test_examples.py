@@ -4,7 +4,6 @@ import doctest
 import runpy
 import subprocess
 import sys
-from pathlib import Path
 
 import ctckit.jax
 import ctckit.torch
@@ -13,11 +12,9 @@ import pytest
 import samples
 import torch
 
-ROOT = Path(__file__).resolve().parents[2]
-
 
 def test_either_loss_learns_to_read_digits(tmp_path):
-    digits = runpy.run_path(str(ROOT / "examples" / "digits.py"))
+    digits = runpy.run_path(str(samples.ROOT / "examples" / "digits.py"))
     assert digits["edit_distance"](list("kitten"), list("sitting")) == 3
     runs = {name: digits["train"](name, 400) for name in ("ctckit", "PyTorch")}
     ours, theirs = runs.values()

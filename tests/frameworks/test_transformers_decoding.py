@@ -2,7 +2,6 @@
 
 import json
 import sys
-from pathlib import Path
 
 import huggingface_hub
 import numpy as np
@@ -10,9 +9,10 @@ import pytest
 import torch
 import transformers
 from ctckit.compat import pyctcdecode as compat
+from inputs import KENLM
 from spoken import peaks
 
-MODEL = Path(__file__).resolve().parents[1] / "kenlm" / "model.arpa"
+MODEL = KENLM / "model.arpa"
 TOKENS = ["<pad>", "<s>", "</s>", "<unk>", "|", *"abé"]
 RATE, STRIDE = 16_000, 320
 

@@ -1,19 +1,19 @@
 """A fine-tuning step of wav2vec2 on real recordings is the same with either loss."""
 
 import json
-from pathlib import Path
 
 import ctckit.torch
 import pytest
 import soundfile
 import torch
+from inputs import DATA, needs_data
 from transformers import AutoProcessor, Wav2Vec2ForCTC, set_seed
 
 MODEL = "facebook/wav2vec2-base-960h"
-AUDIO = Path(__file__).resolve().parents[3] / "shared" / "data" / "audio"
+AUDIO = DATA / "audio"
 RECORDINGS = ["1089-134686-0001", "1089-134691-0000", "sensibility-0880", "LJ001-0002"]
 
-pytestmark = pytest.mark.skipif(not AUDIO.exists(), reason="../shared/data is absent")
+pytestmark = needs_data
 
 
 def recordings():

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+ROOT = Path(__file__).resolve().parents[2]
+KENLM = ROOT / "tests" / "kenlm"
+DATA = ROOT.parent / "shared" / "data"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="the real data is absent")
 needs_numpy_2_pickles = pytest.mark.skipif(
     np.lib.NumpyVersion(np.__version__) < "1.26.1",
@@ -24,6 +26,14 @@ def emission(name):
     """Return the scores, and what is known about them."""
     path = DATA / "emissions" / name
     return np.load(f"{path}.npy"), json.loads(Path(f"{path}.json").read_text("utf-8"))
+
+
+def clips(name="speech/ljspeech"):
+    """Return wav2vec2's tokens, and each clip's logits and text."""
+    tokens = json.loads((DATA / "speech" / "tokens.json").read_text("utf-8"))
+    with np.load(DATA / f"{name}.npz") as stored:
+        scores = np.split(stored["scores"].astype(np.float32), np.cumsum(stored["lengths"])[:-1])
+        return tokens, scores, stored["texts"].tolist()
 
 
 def spell(text, about):

@@ -2,7 +2,6 @@
 
 import random
 import subprocess
-from pathlib import Path
 
 import ctckit
 import numpy as np
@@ -10,9 +9,7 @@ import pytest
 import reference_ngram as reference
 from flashlight.lib.text.decoder.kenlm import KenLM
 from flashlight.lib.text.dictionary import Dictionary
-from inputs import DATA, needs_data
-
-ROOT = Path(__file__).parents[2]
+from inputs import DATA, KENLM, ROOT, needs_data
 
 TYPES = {
     "probing": "-p 1.7 probing",
@@ -132,6 +129,6 @@ def test_too_many_words_for_the_order(tmp_path):
 
 @pytest.mark.parametrize("kind", TYPES)
 def test_the_small_binaries_are_what_kenlm_makes(tmp_path, kind):
-    folder = ROOT / "tests" / "kenlm"
+    folder = KENLM
     made = build_binary(folder / "model.arpa", kind, tmp_path)
     assert made.read_bytes() == (folder / f"{kind}.bin").read_bytes()

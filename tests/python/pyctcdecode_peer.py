@@ -4,16 +4,14 @@ import gzip
 import inspect
 import itertools
 import random
-from pathlib import Path
 
 import kenlm
 import numpy as np
 import pyctcdecode
 import pytest
 from ctckit.compat import pyctcdecode as compat
+from inputs import DATA, KENLM, clips, needs_data
 
-KENLM = Path(__file__).resolve().parents[1] / "kenlm"
-DATA = KENLM.parents[2] / "shared" / "data"
 LETTERS = ["<pad>", "<noise>", "<unk>", "|", *"abé,"]
 PIECES = ["[PAD]", "a", "ba", "##b", "##a", "##é", "##ba"]
 WORDS = ["a", "ba", "bé", "abba", "babab", "bababa", "abababa", "abbaabba"]
@@ -92,15 +90,14 @@ def test_a_real_kenlm_model_is_taken():
     assert_same_beams(ours, theirs, len(LETTERS))
 
 
-@pytest.mark.skipif(not DATA.exists(), reason="../shared/data is absent")
+@needs_data
 def test_real_speech_keeps_its_unknown_words_whole(tmp_path):
     """Joshua's model lacks many of these words, and they must not be split into known ones."""
     path = tmp_path / "joshua.arpa"
     path.write_bytes(gzip.decompress((DATA / "lm" / "joshua_english_5gram.arpa.gz").read_bytes()))
     labels = ["<pad>", "<s>", "</s>", "<unk>", *"|etaonihsrdlumwcfgypbvk'xjqz"]
     ours, theirs = (it.build_ctcdecoder(labels, str(path)) for it in (compat, pyctcdecode))
-    with np.load(DATA / "words" / "real_clean.npz") as data:
-        items = np.split(data["scores"].astype(np.float32), np.cumsum(data["lengths"])[:-1])
+    _, items, _ = clips("words/real_clean")
     pairs = [(ours.decode_beams(it)[0], theirs.decode_beams(it)[0]) for it in items]
     same = [(found[2], wanted[2]) for found, wanted in pairs if found[0] == wanted[0]]
     apart = [np.subtract(a[1], b[1]) for pair in same for a, b in zip(*pair, strict=True)]

@@ -3,12 +3,12 @@
 import copy
 import re
 import string
-from pathlib import Path
 
 import ctckit
 import numpy as np
+from inputs import ROOT
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 LETTERS = ["<pad>", "|", "'", *string.ascii_uppercase]
 AWKWARD = [
     '"Quoted"',

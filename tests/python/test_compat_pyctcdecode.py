@@ -8,7 +8,6 @@ import math
 import multiprocessing
 import sys
 import types
-from pathlib import Path
 
 import docstrings
 import numpy as np
@@ -17,9 +16,9 @@ from ctckit import NgramModel
 from ctckit.compat import pyctcdecode as compat
 from ctckit.compat.pyctcdecode import Alphabet, BeamSearchDecoderCTC, LanguageModel
 from ctckit.compat.pyctcdecode import build_ctcdecoder as build
+from inputs import KENLM
 from spoken import LETTERS, peaks
 
-KENLM = Path(__file__).resolve().parents[1] / "kenlm"
 LABELS = ["", " ", "a", "b"]
 WIDE = {"beam_width": 5000, "beam_prune_logp": -math.inf, "token_min_logp": -math.inf}
 

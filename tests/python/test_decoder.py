@@ -383,15 +383,6 @@ def test_ctcdecodes_dictionary_vector():
     assert next(text for text in spelled if "  " not in f" {text}") == case["beam_with_lm"]
 
 
-def word_errors(text, truth):
-    row = list(range(len(truth.split()) + 1))
-    for i, word in enumerate(text.split(), 1):
-        before, row = row, [i]
-        for j, right in enumerate(truth.split()):
-            row.append(min(before[j] + (word != right), before[j + 1] + 1, row[j] + 1))
-    return row[-1]
-
-
 @needs_data
 @pytest.mark.parametrize(
     "lm", ["flashlight_librispeech_3gram_pruned.arpa", "joshua_english_5gram.arpa.gz"]
@@ -405,9 +396,8 @@ def test_no_real_emission_is_worse_with_a_model(lm):
         if len(vocabulary) not in decoders:
             decoders[len(vocabulary)] = Decoder(vocabulary, lm=model)
         text = decoders[len(vocabulary)].decode(scores).text
-        assert word_errors(text, truth) <= word_errors(
-            Decoder(vocabulary).decode(scores).text, truth
-        )
+        without = Decoder(vocabulary).decode(scores).text
+        assert ctckit.error_rate(truth, text).errors <= ctckit.error_rate(truth, without).errors
         if name == "htr_bentham_2":
             assert " both mental and corporeal, is far beyond " in text
 

@@ -3,16 +3,15 @@
 import pickle
 import string
 import unicodedata
-from pathlib import Path
 
 import ctckit
 import numpy as np
 import pytest
 from ctckit import Decoder, NgramModel, Vocabulary
+from inputs import KENLM
 from reference_text import spoken, write_arpa
 
 LETTERS = Vocabulary(["<pad>", "|", "'", *string.ascii_lowercase, "é"])
-KENLM = Path(__file__).parents[1] / "kenlm"
 pytestmark = pytest.mark.filterwarnings("ignore:class .* wins")
 
 

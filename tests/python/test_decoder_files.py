@@ -5,18 +5,16 @@ import math
 import pickle
 import string
 import unicodedata
-from pathlib import Path
 
 import ctckit
 import numpy as np
 import pytest
 from ctckit import Decoder, NgramModel, Vocabulary
-from inputs import DATA, needs_data
+from inputs import DATA, KENLM, needs_data
 from reference_text import spoken, write_arpa
 
 LETTERS = Vocabulary(["<pad>", "|", "'", *string.ascii_lowercase])
 PHONES = Vocabulary(["<blk>", "R", "EH", "IY", "D", "1"])
-KENLM = Path(__file__).parents[1] / "kenlm"
 LN10 = math.log(10)
 pytestmark = pytest.mark.filterwarnings("ignore:class .* wins")
 

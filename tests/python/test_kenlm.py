@@ -17,12 +17,11 @@ import ctckit
 import numpy as np
 import pytest
 import reference_ngram as reference
-from inputs import DATA, needs_data
+from inputs import DATA, KENLM, needs_data
 
-FOLDER = Path(__file__).parents[1] / "kenlm"
-FILES = {path.stem: path.read_bytes() for path in sorted(FOLDER.glob("*.bin"))}
+FILES = {path.stem: path.read_bytes() for path in sorted(KENLM.glob("*.bin"))}
 WITH_WORDS = [name for name in FILES if name != "no_words"]
-LISTED = reference.parse(reference.read_text(FOLDER / "model.arpa"))
+LISTED = reference.parse(reference.read_text(KENLM / "model.arpa"))
 SENTENCES = list(reference.random_sentences(random.Random(0), LISTED, 100))
 TOKENS = ["<pad>", " ", "a", "b", "é"]
 SCORES = np.random.default_rng(0).normal(0, 2, (8, 60, len(TOKENS)))
@@ -65,7 +64,7 @@ def test_scores_and_pickles(load, tmp_path, name):
 
 @pytest.mark.parametrize("name", WITH_WORDS)
 def test_words_and_decoding(load, name):
-    model, arpa = load(FILES[name]), ctckit.NgramModel(FOLDER / "model.arpa")
+    model, arpa = load(FILES[name]), ctckit.NgramModel(KENLM / "model.arpa")
     assert sorted(model.words()) == sorted(arpa.words())
     for options in {}, {"lexicon": ["a", "ba", "bé", "abba", "ab"]}:
         assert decode(model, **options) == decode(arpa, **options) != decode(None, **options)
@@ -102,8 +101,8 @@ def test_the_command_line(tmp_path):
     np.save(tmp_path / "scores.npy", SCORES)
     (tmp_path / "vocab.json").write_text(json.dumps({token: i for i, token in enumerate(TOKENS)}))
     command = [sys.executable, "-m", "ctckit", "decode", "scores.npy", "--vocab", "vocab.json"]
-    output = subprocess.check_output([*command, "--lm", FOLDER / "trie.bin"], cwd=tmp_path)
-    assert output.decode().splitlines() == [text for text, _ in decode(FOLDER / "model.arpa")]
+    output = subprocess.check_output([*command, "--lm", KENLM / "trie.bin"], cwd=tmp_path)
+    assert output.decode().splitlines() == [text for text, _ in decode(KENLM / "model.arpa")]
 
 
 def patched(name, place, new):
@@ -152,7 +151,7 @@ def test_a_bad_header_gets_its_cause(load, name, place, new, message):
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_cut_at_any_byte_names_the_section(name):
-    model, sections = ctckit.NgramModel(FOLDER / "model.arpa"), []
+    model, sections = ctckit.NgramModel(KENLM / "model.arpa"), []
     for end in range(8, len(FILES[name])):
         try:
             model.__setstate__({"version": 2, "kenlm": FILES[name][:end]})

@@ -1,12 +1,11 @@
 """Skipping states changes no result, whatever would mislead it."""
 
-import json
 import re
 
 import ctckit
 import numpy as np
 import pytest
-from inputs import DATA, as_kind, emission, least_workspace, needs_data, same_bits
+from inputs import as_kind, clips, emission, least_workspace, needs_data, same_bits
 from misleading import CASES, with_errors
 from reference import assert_right, loss_and_posteriors
 
@@ -90,12 +89,10 @@ def test_a_mask_that_blocks_the_narrow_path(mask):
 @needs_data
 @pytest.mark.parametrize("missing", [0, 10, 150])
 def test_speech(missing):
-    with np.load(DATA / "speech" / "ljspeech.npz") as file:
-        clips = dict(file)
-    tokens = json.loads((DATA / "speech" / "tokens.json").read_text("utf-8"))
-    text = "|".join(re.findall("[A-Z']+", " ".join(clips["texts"][:6]).upper()))
+    tokens, scores, texts = clips()
+    text = "|".join(re.findall("[A-Z']+", " ".join(texts[:6]).upper()))
     target = np.delete([tokens.index(letter) for letter in text], range(100, 100 + missing))
-    check(clips["scores"][: clips["lengths"][:6].sum()].astype(np.float32), target)
+    check(np.concatenate(scores[:6]), target)
 
 
 @needs_data

@@ -1,20 +1,17 @@
 """Where cues and their lines end."""
 
 import itertools
-import json
 import math
 import re
 import unicodedata
-from pathlib import Path
 
 import numpy as np
 import pytest
 from ctckit import Decoder, Gap, Vocabulary, align_text, format_transcript
 from ctckit._text.formats import cues as dividing
 from ctckit._text.formats.pieces import smallest_pieces
+from inputs import clips, needs_data
 from spoken import LETTERS, peaks, read_aloud, transcript_of, without
-
-SPEECH = Path(__file__).resolve().parents[3] / "shared" / "data" / "speech"
 
 SMALL_WORDS = (
     "a an the about after against among around at before between by during for from in into near "
@@ -191,13 +188,12 @@ def test_the_work_is_in_proportion_to_a_sentences_length(monkeypatch):
     assert 2000 < len(calls) <= 2000 * 8
 
 
-@pytest.mark.skipif(not SPEECH.is_dir(), reason="needs the shared data")
+@needs_data
 @pytest.mark.parametrize("max_lines", [1, 2])
 @pytest.mark.parametrize("decoded", [False, True])
 def test_few_cues_of_a_chapter_end_on_a_small_word(max_lines, decoded):
-    vocabulary = Vocabulary(json.loads((SPEECH / "tokens.json").read_text("utf-8")))
-    with np.load(SPEECH / "ljspeech.npz") as stored:
-        scores, text = stored["scores"], "\n".join(stored["texts"])
+    tokens, items, lines = clips()
+    vocabulary, scores, text = Vocabulary(tokens), np.concatenate(items), "\n".join(lines)
     found = Decoder(vocabulary).decode(scores) if decoded else align_text(scores, text, vocabulary)
     ends = [re.findall("[a-z']+", it.lower())[-1] for it in texts(found, max_lines=max_lines)]
     assert sum(word in SMALL_WORDS.split() for word in ends) < len(ends) / 10

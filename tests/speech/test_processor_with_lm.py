@@ -3,18 +3,15 @@
 import gzip
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pyctcdecode
 import pytest
 import transformers
-from ctckit import Decoder, NgramModel, Vocabulary
-from inputs import DATA, needs_data
-from test_decoder import word_errors
+from ctckit import Decoder, NgramModel, Vocabulary, error_rate
+from inputs import DATA, KENLM, clips, needs_data
+from spoken import EXAMPLES
 
-ROOT = Path(__file__).resolve().parents[2]
-EXAMPLE = ROOT / "examples" / "data"
 MODEL = "facebook/wav2vec2-base-960h"
 
 
@@ -33,7 +30,7 @@ def saved(folder, tokens, lm, unigrams, **weights):
 @pytest.mark.parametrize("bounded", [False, True])
 @pytest.mark.parametrize("name", ["model.arpa", "probing.bin", "trie.bin", "no_words.bin"])
 def test_the_scores_are_pyctcdecodes(tmp_path, name, bounded):
-    tokens, lm = ["<pad>", "<s>", "</s>", "<unk>", "|", *"abé"], ROOT / "tests" / "kenlm" / name
+    tokens, lm = ["<pad>", "<s>", "</s>", "<unk>", "|", *"abé"], KENLM / name
     words = [it for it in NgramModel(lm.with_name("model.arpa")).words() if set(it) <= set("abé")]
     unigrams = words if name == "no_words.bin" else words[::2]
     weights = {"alpha": 0.7, "beta": 0.5, "unk_score_offset": -3.0, "lm_score_boundary": bounded}
@@ -60,16 +57,15 @@ def test_real_speech_has_no_more_errors_than_in_pyctcdecode(tmp_path, name, case
     tokens = [it if "<" in it else case(it) for it in Vocabulary.from_pretrained(MODEL).tokens]
     theirs = saved(tmp_path, tokens, lm, NgramModel(lm).words())
     ours = Decoder.from_pretrained(tmp_path / "model")
-    with np.load(DATA / "speech" / "ljspeech.npz") as data:
-        items = np.split(data["scores"].astype(np.float32), np.cumsum(data["lengths"])[:-1])
-        texts = [" ".join(re.findall(r"\w+(?:'\w+)*", case(str(it)))) for it in data["texts"]]
+    _, items, lines = clips()
+    texts = [" ".join(re.findall(r"\w+(?:'\w+)*", case(it))) for it in lines]
 
     def errors(decoder):
-        return sum(map(word_errors, (decoder.decode(item).text for item in items), texts))
+        return error_rate(texts, [decoder.decode(item).text for item in items]).errors
 
     assert errors(ours) <= errors(theirs)
 
 
 def test_a_model_opens_by_its_name():
-    found = Decoder.from_pretrained(MODEL).decode(np.load(EXAMPLE / "utterance.npy"))
+    found = Decoder.from_pretrained(MODEL).decode(np.load(EXAMPLES / "data" / "utterance.npy"))
     assert found.text.startswith("UNLESS TO BE RATHER COLD HEARTED AND RATHER SELFISH")
