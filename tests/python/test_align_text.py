@@ -32,6 +32,13 @@ def test_words_keep_their_spelling(kind):
     assert times(pickle.loads(pickle.dumps(found))) == times(found)
 
 
+def test_no_word_is_put_in_the_padding():
+    scores = peaks("A|_____")
+    padded = np.pad(scores, [(0, 9), (0, 0)], constant_values=-100)
+    found, expected = (align_text(it, "a cat", ENGLISH) for it in (padded, scores))
+    assert (times(found), found.score) == (times(expected), expected.score)
+
+
 @pytest.mark.parametrize(
     ("path", "text", "spans"),
     [

@@ -287,6 +287,13 @@ def test_batches_in_every_form(model):
     assert len(Decoder(LETTERS, beam_width=3).decode_beams(items[0] / 10)) == 3
 
 
+def test_one_item_loses_its_padding_as_in_a_batch():
+    decoder, item = Decoder(LETTERS), spoken(LETTERS, "cat")
+    padded = np.pad(item, [(0, 30), (0, 0)], constant_values=-100)
+    assert facts(decoder.decode(padded)) == facts(decoder.decode(item))
+    assert [*map(facts, decoder.decode_beams(padded))] == [*map(facts, decoder.decode_beams(item))]
+
+
 def test_top_paths_gives_lists_and_may_pass_the_width():
     decoder = Decoder(LETTERS, beam_width=5)
     items = [spoken(LETTERS, text) / 10 for text in ("cat", "the cat sat")]

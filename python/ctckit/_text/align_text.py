@@ -36,7 +36,7 @@ def _run(
         raise TypeError(f"text is a {type(text).__name__}, and must be a str")
     if not isinstance(vocabulary, Vocabulary):
         raise TypeError(f"vocabulary is a {type(vocabulary).__name__}, and must be a Vocabulary")
-    values = vocabulary._one_item(scores)
+    values = vocabulary._unpadded_item(scores)
     result = function(
         vocabulary._handle,
         (describe(values),),
@@ -65,7 +65,8 @@ def align_text(
     delimiter. Anything else that it cannot spell is a `WILDCARD`.
 
     Args:
-        scores: One item, [T,C], of any floating type.
+        scores: One item, [T,C], of any floating type. Trailing frames that are all -100 are
+            Hugging Face's padding, and are dropped.
         text: What is said, as people write it, in any letter case and Unicode form.
         vocabulary: The tokens of the C classes.
         gaps: Whether the path may pass over speech that the text lacks, and over words that are not

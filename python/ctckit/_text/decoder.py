@@ -212,12 +212,13 @@ class Decoder(Public):
     def decode(self, scores: Any) -> Transcript:
         """Return the best transcript of [T,C] scores.
 
-        If no hypothesis survives, its text is empty and its score -inf.
+        Trailing frames that are all -100 are Hugging Face's padding, and are dropped. If no
+        hypothesis survives, its text is empty and its score -inf.
 
         Raises:
             ValueError: If C is not the vocabulary's size, or a frame holds a bad number.
         """
-        item = self._vocabulary._one_item(scores)
+        item = self._vocabulary._unpadded_item(scores)
         (found,) = self._search(item[None], None, 1, 1)
         self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
         return _best(found)
@@ -230,7 +231,7 @@ class Decoder(Public):
         Raises:
             ValueError: As `decode` does, or if `top_paths` is below 1.
         """
-        item = self._vocabulary._one_item(scores)
+        item = self._vocabulary._unpadded_item(scores)
         (found,) = self._search(item[None], None, self._path_count(top_paths), 1)
         self._vocabulary._warn_if_blank_is_wrong(item, stacklevel=2)
         return found

@@ -10,7 +10,6 @@ from .._interop.arguments import Kind, count_or_default, kind_code, real
 from .._interop.arrays import describe
 from .._interop.batch import warn_if_probabilities
 from .._interop.record import Record
-from .batches import unpadded_length
 from .vocabulary import Vocabulary, strings
 
 _MATCH = struct.Struct("=qqqd")  # A ctck_match.
@@ -75,8 +74,7 @@ def find(
     if (least := real(threshold, "threshold")) == 0:  # To C, that asks for the default.
         raise ValueError("threshold is 0, and must be above 0 and at most 1")
     texts = tuple(dict.fromkeys(strings(phrases, "phrases")))
-    values = vocabulary._one_item(scores)
-    values = values[: unpadded_length(values)]
+    values = vocabulary._unpadded_item(scores)
     packed = _core.find(
         vocabulary._handle,
         (describe(values),),

@@ -16,6 +16,7 @@ from .._interop.labels import label_array
 from .._interop.record import check_version
 from .._ops.classify import argmax
 from .._pickles import Public
+from .batches import unpadded_length
 from .files import FilePath
 from .pretrained import model_folder
 from .token_list import Blank, ByteLevel, TokenList, in_class_order
@@ -275,6 +276,11 @@ class Vocabulary(Public):
             raise ValueError(f"{name} has the shape {item.shape}, and must be [T,C]")
         self._check_classes(item.shape[1], name)
         return score_array(item)
+
+    def _unpadded_item(self, scores: Any) -> Array:
+        """The same without Hugging Face's padding, on which any labels are as likely as none."""
+        item = self._one_item(scores)
+        return item[: unpadded_length(item)]
 
     def _delimiter_among(self, classes: int) -> int | None:
         """Return the delimiter's class. If scores omit it, that is an earlier copy's, or None."""
