@@ -11,7 +11,7 @@ from .._interop.arrays import describe
 from .._interop.batch import warn_if_probabilities
 from .misfit import complaint_about
 from .transcript import Gap, Transcript, transcript_from
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, check_vocabulary
 
 _Result = TypeVar("_Result")
 
@@ -34,8 +34,7 @@ def _run(
 ) -> _Result:
     if not isinstance(text, str):
         raise TypeError(f"text is a {type(text).__name__}, and must be a str")
-    if not isinstance(vocabulary, Vocabulary):
-        raise TypeError(f"vocabulary is a {type(vocabulary).__name__}, and must be a Vocabulary")
+    check_vocabulary(vocabulary)
     values = vocabulary._unpadded_item(scores)
     result = function(
         vocabulary._handle,

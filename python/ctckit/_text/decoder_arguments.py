@@ -16,7 +16,7 @@ from .._interop.arrays import describe
 from .._ops.search import NEARLY_ZERO, search_options
 from .files import FilePath, read_lines
 from .ngram import NgramModel
-from .vocabulary import Vocabulary, strings
+from .vocabulary import check_vocabulary, strings
 from .word_files import read_hotwords, read_unigrams, read_words
 
 Arguments = dict[str, Any]
@@ -79,10 +79,8 @@ def checked(given: Mapping[str, Any]) -> Arguments:
     found = dict(given)
     search_options(**{name: given[name] for name in _SEARCH & given.keys()})
     for name, value in given.items():
-        if name == "vocabulary" and not isinstance(value, Vocabulary):
-            raise TypeError(
-                f"vocabulary is a {type(value).__name__}, and must be a ctckit.Vocabulary"
-            )
+        if name == "vocabulary":
+            check_vocabulary(value)
         if name == "lm" and not isinstance(value, NgramModel | str | os.PathLike | None):
             raise TypeError(f"lm is a {type(value).__name__}, and must be an NgramModel or a path")
         if name in _CHOICES and value not in _CHOICES[name]:

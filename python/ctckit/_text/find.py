@@ -10,7 +10,7 @@ from .._interop.arguments import Kind, count_or_default, kind_code, real
 from .._interop.arrays import describe
 from .._interop.batch import warn_if_probabilities
 from .._interop.record import Record
-from .vocabulary import Vocabulary, strings
+from .vocabulary import Vocabulary, check_vocabulary, strings
 
 _MATCH = struct.Struct("=qqqd")  # A ctck_match.
 
@@ -69,8 +69,7 @@ def find(
     """
     if isinstance(phrases, str | bytes):
         raise TypeError(f"phrases is {phrases!r:.60}, and must be a list of strings")
-    if not isinstance(vocabulary, Vocabulary):
-        raise TypeError(f"vocabulary is a {type(vocabulary).__name__}, and must be a Vocabulary")
+    check_vocabulary(vocabulary)
     if (least := real(threshold, "threshold")) == 0:  # To C, that asks for the default.
         raise ValueError("threshold is 0, and must be above 0 and at most 1")
     texts = tuple(dict.fromkeys(strings(phrases, "phrases")))

@@ -320,3 +320,8 @@ class Vocabulary(Public):
     def __setstate__(self, state: dict[str, Any]) -> None:
         check_version(state.get("version"), _FORMAT_VERSION, "This Vocabulary")
         self._create(TokenList(**state["fields"]))
+
+
+def check_vocabulary(value: object) -> None:
+    if not isinstance(value, Vocabulary):
+        raise TypeError(f"vocabulary is a {type(value).__name__}, and must be a Vocabulary")
