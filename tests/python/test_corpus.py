@@ -190,6 +190,18 @@ def test_output_from_a_folder_that_has_since_changed_is_refused(run, name, befor
     assert "another command or manifest" in run(line, status=1).err
 
 
+@pytest.mark.parametrize("changed", [np.s_[:1], np.s_[5_000_000:5_200_000], np.s_[-1:]])
+def test_output_from_weights_that_differ_only_in_a_part_is_refused(run, changed):
+    os.mkdir("model")
+    shutil.copy("v.json", "model/vocab.json")
+    line, weights = DECODE.replace("v.json", "model") + " -o out", np.zeros(2**23, np.uint8)
+    weights.tofile("model/model.safetensors")
+    assert "1 of 3 items failed" in run(line, status=1).err
+    weights[changed] = 1
+    weights.tofile("model/model.safetensors")
+    assert "another command or manifest" in run(line, status=1).err
+
+
 def test_a_later_version_a_damaged_line_and_a_second_writer_are_refused(run):
     whole = run(DECODE, status=1).out.encode()
     Path("out").write_bytes(whole.replace(b'{"version": 1, "c', b'{"version": 2, "c'))

@@ -31,20 +31,24 @@ _MODEL_FILES = (
     "*.bin",
     f"{LM_FOLDER}/*",
 )
-_DIGESTED_BYTES = 2**22
+_SAMPLES, _SAMPLE_BYTES = 64, 2**16
 _LOCKED_BYTE = 2**40
 """On Windows a lock stops readers too, so it lies past the end of the file."""
 
 
 def _content(path: Path) -> object:
-    """A model may have gigabytes, so a file is known by its size and its start."""
+    """A model may have gigabytes, so a file is known by its size and by samples of it."""
     if path.is_dir():
         files = sorted(it for pattern in _MODEL_FILES for it in path.glob(pattern) if it.is_file())
         return [(it.name, _content(it)) for it in files]
     if path.exists() and not path.is_file():
         return str(path)  # A pipe can be read only once.
+    size, samples = path.stat().st_size, hashlib.sha256()
     with open(path, "rb") as file:
-        return path.stat().st_size, hashlib.sha256(file.read(_DIGESTED_BYTES)).hexdigest()
+        for number in range(_SAMPLES):
+            file.seek(max(size - _SAMPLE_BYTES, 0) * number // (_SAMPLES - 1))
+            samples.update(file.read(_SAMPLE_BYTES))
+    return size, samples.hexdigest()
 
 
 def digest(name: str, manifest: str, options: dict[str, Any]) -> str:
