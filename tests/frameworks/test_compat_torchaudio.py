@@ -247,6 +247,12 @@ def test_aligning_speech_as_the_tutorial_does():
     assert word_spans(starred, ["*", *words[-2:]])[1:] == word_spans(emission, words)[-2:]
 
 
+def test_a_path_has_a_blank_that_its_targets_type_cannot_hold():
+    log_probs = 9 * torch.eye(257)[None, [256, 97, 256, 0]]
+    paths, _ = ours.forced_align(log_probs, torch.tensor([[97, 0]], dtype=torch.uint8), blank=256)
+    assert paths.tolist() == [[256, 97, 256, 0]]
+
+
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
 def test_a_batch_gets_each_items_best_path(dtype):
     log_probs = emissions_of(5, 4, 6, 3).to(dtype).requires_grad_()

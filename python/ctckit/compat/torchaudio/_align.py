@@ -28,8 +28,9 @@ def forced_align(
         blank: The blank's class.
 
     Returns:
-        The paths, [B,T] in the type of `targets`, and each frame's value in `log_probs` for its
-        class, [B,T]. Past an item's length they hold the blank and 0.
+        The paths, [B,T], and each frame's value in `log_probs` for its class, [B,T]. Past an item's
+        length they hold the blank and 0. The paths have the type of `targets`, or int32 if that is
+        narrower, as it may not hold the blank.
 
     Raises:
         ValueError: For a label that is the blank or no class, or a bad length or number.
@@ -69,7 +70,7 @@ def forced_align(
     classes = torch.from_numpy(paths).to(values.device)
     scores = values.gather(2, classes[..., None])[..., 0]
     scores.masked_fill_(torch.from_numpy(padding).to(values.device), 0)
-    return classes.to(targets.dtype), scores
+    return classes.to(targets.dtype if targets.dtype.itemsize >= 4 else torch.int32), scores
 
 
 def _on_host(lengths: Any) -> Any:
