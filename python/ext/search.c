@@ -24,7 +24,6 @@ const struct_field search_fields[] = {
 };
 
 static const struct_field progress_fields[] = {
-    FIELD(ctck_stream_progress, frames),
     FIELD(ctck_stream_progress, longest),
     FIELD(ctck_stream_progress, stable),
     {0},

@@ -76,35 +76,19 @@ static PyObject *core_vocabulary_encode(PyObject *module, PyObject *arguments) {
     return NULL;
 }
 
-/* Returns a transcript as `_core.Written`, and destroys it. */
-static PyObject *present(ctck_transcript *t) {
-    PyObject *texts = PyList_New(t->word_count);
-    PyObject *ranges =
-        PyByteArray_FromStringAndSize(NULL, t->word_count * 2 * (Py_ssize_t)sizeof(int64_t));
-    for (int64_t i = 0; texts && ranges && i < t->word_count; i++) {
-        int64_t range[] = {t->words[i].first_label, t->words[i].end_label};
-        memcpy(PyByteArray_AsString(ranges) + i * sizeof range, range, sizeof range);
-        PyObject *text = PyUnicode_FromString(t->words[i].text);
-        if (!text || PyList_SetItem(texts, i, text) < 0)
-            Py_CLEAR(texts);
-    }
-    PyObject *result = Py_BuildValue("sNN(ddd)L", t->text, texts, ranges, t->score,
-                                     t->acoustic_score, t->lm_score, t->cut_short);
-    ctck_transcript_destroy(t);
-    return result;
-}
-
 static PyObject *core_vocabulary_decode(PyObject *module, PyObject *arguments) {
     (void)module;
     array_argument labels = {0};
     ctck_vocabulary *vocabulary;
-    ctck_transcript *transcript;
+    ctck_transcript *transcript = NULL;
     PyObject *arrays;
     int failed = !PyArg_ParseTuple(arguments, "O&O", convert_vocabulary, &vocabulary, &arrays) ||
                  !convert_arrays(arrays, &labels, 1) ||
                  raise_for(ctck_vocabulary_decode(NULL, vocabulary, labels.given, &transcript));
     release_arrays(&labels, 1);
-    return failed ? NULL : present(transcript);
+    PyObject *text = failed ? NULL : PyUnicode_FromString(transcript->text);
+    ctck_transcript_destroy(transcript);
+    return text;
 }
 
 PyMethodDef vocabulary_functions[] = {

@@ -7,8 +7,7 @@ import unicodedata
 import ctckit
 import numpy as np
 import pytest
-from ctckit import Vocabulary, _core
-from ctckit._interop.arrays import describe
+from ctckit import Vocabulary
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,10 +15,11 @@ BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 def written(vocabulary, labels):
-    """Return C's text, its words, and each one's first label and the label after its last."""
-    labels = describe(np.array(labels, np.int64))
-    text, words, ranges, *_ = _core.vocabulary_decode(vocabulary._handle, (labels,))
-    return text, words, np.frombuffer(ranges, np.int64).reshape(-1, 2).tolist()
+    """Return the text, its words, and each one's first label and the label after its last."""
+    frames = np.eye(len(vocabulary))[labels + [vocabulary.blank] * len(labels)]
+    found = ctckit.Decoder(vocabulary, kind="probs", merge_repeats=False).decode(frames)
+    assert found.text == vocabulary.decode(labels)
+    return found.text, [it.text for it in found.words], [[it.start, it.end] for it in found.words]
 
 
 def split(vocabulary, tokens):

@@ -255,7 +255,7 @@ class Vocabulary(Public):
         array = label_array(labels, "labels")
         if array.dtype.kind == "i":  # The blank writes nothing, and errors keep their positions.
             array = np.where(array == _IGNORED_LABEL, self._blank, array.astype(np.int64))
-        return _core.vocabulary_decode(self._handle, (describe(array),))[0]
+        return _core.vocabulary_decode(self._handle, (describe(array),))
 
     def encode(self, text: str) -> Array:
         """Spell a text with the longest tokens that fit, as [L] int32 labels.
