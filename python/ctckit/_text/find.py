@@ -63,7 +63,7 @@ def find(
         TypeError: For an argument of the wrong type.
 
     Example:
-        >>> scores = [[0.0, 0, 9], [0, 9, 0], [0, 0, 9], [9, 0, 0], [0, 0, 9]]
+        >>> scores = [[0.0, 0, 9], [0, 9, 0], [0, 0, 9], [9, 0, 0], [0, 0, 9], [9, 0, 0], [9, 0, 0]]
         >>> find(scores, ["A"], Vocabulary(["<blank>", " ", "a"]))
         [Match(text='A', start=0, end=1, confidence=1.0)]
     """
