@@ -175,7 +175,7 @@ def test_other_output_is_refused_and_left_alone(run, line, change):
     [
         ("alphabet.json", {"labels": LETTERS}, {"labels": [it.lower() for it in LETTERS]}),
         ("special_tokens_map.json", {"pad_token": "<pad>"}, {"pad_token": "'"}),
-        ("added_tokens.json", {"<x>": len(LETTERS)}, {"<y>": len(LETTERS)}),
+        ("added_tokens.json", {}, {"<x>": len(LETTERS)}),
         ("preprocessor_config.json", {"do_normalize": True}, {"do_normalize": False}),
     ],
 )
