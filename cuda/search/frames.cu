@@ -1,6 +1,6 @@
 /* Each frame's best class, its probability and bad numbers, and for a beam its best labels. */
-#include "common/top.h"
 #include "common/softmax.h"
+#include "common/top.h"
 #include "search/item.h"
 
 namespace {

@@ -39,7 +39,9 @@ void *guarded(int64_t bytes);
 void free_guarded(void);
 
 /* These three are for packed arrays. */
-static inline int64_t size_of(const ctck_array *array) { return array->shape[0] * array->strides[0]; }
+static inline int64_t size_of(const ctck_array *array) {
+    return array->shape[0] * array->strides[0];
+}
 
 static inline size_t bytes_in(const ctck_array *array) {
     return (size_t)(size_of(array) * type_bytes(array->type));

@@ -38,7 +38,7 @@ ctck_context context_of(ledger *l) {
 }
 
 void fail_each_allocation(ctck_status (*use)(const ctck_context *, const void *),
-                             const void *argument) {
+                          const void *argument) {
     for (int64_t failing = 1;; failing++) {
         ledger l = {.failing = failing};
         ctck_context context = context_of(&l);

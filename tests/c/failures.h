@@ -23,4 +23,4 @@ ctck_context context_of(ledger *l);
 /* Runs `use` with its first allocation failing, then its second, and so on until it needs no more.
  */
 void fail_each_allocation(ctck_status (*use)(const ctck_context *, const void *),
-                             const void *argument);
+                          const void *argument);

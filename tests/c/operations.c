@@ -356,7 +356,8 @@ static ctck_status written_text(const ctck_context *context, uint64_t *digest) {
     ctck_status status = ctck_text_loss(context, NULL, shared_vocabulary, &letters, text, &value);
     add(digest, &value, sizeof value);
     for (; status == CTCK_OK && options.gaps < 2; options.gaps++)
-        status = add_timed(ctck_align_text(context, &options, shared_vocabulary, &letters, text, &t), &t, digest);
+        status = add_timed(
+            ctck_align_text(context, &options, shared_vocabulary, &letters, text, &t), &t, digest);
     return status;
 }
 
@@ -380,7 +381,7 @@ const operation operations[OPERATIONS] = {OPERATION(loss, true),
                                           OPERATION(decode_batch, true),
                                           OPERATION(decoder_stream, true),
                                           OPERATION(literal_decoder, true),
- OPERATION(written_text, true)};
+                                          OPERATION(written_text, true)};
 
 void prepare_operations(void) {
     for (int i = 0; i < ROWS * CLASSES; i++)

@@ -21,5 +21,6 @@ static inline void make_output(output *o, int64_t items, int64_t paths, int64_t 
 }
 
 static inline bool same_output(const output *a, const output *b) {
-    return same_bytes(&a->labels, &b->labels) && same_bytes(&a->scores, &b->scores) && same_bytes(&a->spans, &b->spans);
+    return same_bytes(&a->labels, &b->labels) && same_bytes(&a->scores, &b->scores) &&
+           same_bytes(&a->spans, &b->spans);
 }

@@ -109,7 +109,8 @@ static void the_callers_memory(void) {
     check_refused(&own, CTCK_ERROR_MEMORY, "could not allocate");
     check_same(&own);
     CHECK(l.allocations == 2 && !l.live, "%d allocations, or a leak", (int)l.allocations);
-    REFUSES(c.context.allocate = own.context.allocate, CTCK_ERROR_VALUE, "both allocate and release");
+    REFUSES(c.context.allocate = own.context.allocate, CTCK_ERROR_VALUE,
+            "both allocate and release");
 
     /* Without a plan, a call fits itself into the workspace, at any alignment. */
     own.context.workspace = guarded(400001);

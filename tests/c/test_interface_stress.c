@@ -57,8 +57,8 @@ static bool meets_fault(int index, ctck_status fault, int64_t after) {
     ctck_status status = operations[index].run(&context, &digest);
     bool met = (l.failing ? l.allocations : l.polls) > after;
     /* An allocation that only gives memory back may fail without harm. */
-    bool right =
-        status == CTCK_OK ? digest == expected[index] && !(met && l.cancelling) : met && status == fault;
+    bool right = status == CTCK_OK ? digest == expected[index] && !(met && l.cancelling)
+                                   : met && status == fault;
     CHECK(right && !l.live, "%s, fault %d after %lld: status %d, %lld bytes left",
           operations[index].name, fault, (long long)after, status, (long long)l.live);
     return met;
@@ -113,7 +113,8 @@ static void a_stream_gives_memory_back(void) {
         CHECK_OK(ctck_beam_stream_push(NULL, stream, &frames));
     size_t full = l.live;
     CHECK_OK(ctck_beam_stream_finish(stream, &best));
-    CHECK(full > 50 * fresh && l.live == fresh, "%zu bytes, then %zu, then %zu", fresh, full, (size_t)l.live);
+    CHECK(full > 50 * fresh && l.live == fresh, "%zu bytes, then %zu, then %zu", fresh, full,
+          (size_t)l.live);
     ctck_beam_stream_destroy(stream);
 }
 

@@ -224,7 +224,7 @@ static void binary_from_each_source(const ctck_ngram_model *arpa, const small_fi
             l = (ledger){.failing = failing};
             ctck_status status = open_from(source, &l, file, &model);
             CHECK(l.allocations < failing ? status == CTCK_OK
-                                    : status == CTCK_ERROR_MEMORY && !model && !l.live,
+                                          : status == CTCK_ERROR_MEMORY && !model && !l.live,
                   "%s", ctck_error_message());
         }
         CHECK(source || l.largest < file->bytes || l.largest < 2048, "a mapped file was copied");

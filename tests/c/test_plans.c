@@ -142,7 +142,9 @@ static void check_one_problem(void) {
             CHECK_OK(ctck_plan_ctc_loss(NULL, NULL, &plan));
         ledger l = {0};
         ctck_context context = context_of(&l);
-        context.parallel_for = round == 1 ? one_by_one_backwards : round == 2 ? on_two_threads : NULL;
+        context.parallel_for = round == 1   ? one_by_one_backwards
+                               : round == 2 ? on_two_threads
+                                            : NULL;
         context.workspace = guarded((int64_t)plan.workspace_bytes);
         context.workspace_bytes = plan.workspace_bytes;
         ctck_loss_options options = {

@@ -48,7 +48,8 @@ static result room_for(const batch *b) {
 }
 
 static void check_same_bits(const result *a, const result *b) {
-    CHECK(same_bytes(&a->loss, &b->loss) && same_bytes(&a->grad, &b->grad) && same_bytes(&a->status, &b->status),
+    CHECK(same_bytes(&a->loss, &b->loss) && same_bytes(&a->grad, &b->grad) &&
+              same_bytes(&a->status, &b->status),
           "the bits differ");
 }
 
@@ -233,7 +234,8 @@ static void mixed_devices_are_refused(void) {
     CHECK_FAILS(LOSS(&options, scores, labels, loss), CTCK_ERROR_VALUE, "for scores on the CPU");
     ledger l = {.failing = 1};
     ctck_context starved = context_of(&l);
-    CHECK_FAILS(ctck_ctc_loss(&starved, NULL, scores, &b.targets, NULL, labels, loss, NULL, NULL), CTCK_ERROR_MEMORY, "could not allocate");
+    CHECK_FAILS(ctck_ctc_loss(&starved, NULL, scores, &b.targets, NULL, labels, loss, NULL, NULL),
+                CTCK_ERROR_MEMORY, "could not allocate");
     m.arrays[0].device_index = m.arrays[1].device_index = 99;
     CHECK_FAILS(LOSS(NULL, scores, labels, loss), CTCK_ERROR_TYPE, "loss is on GPU 0");
     m.arrays[2].device_index = 99;

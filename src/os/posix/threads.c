@@ -39,7 +39,8 @@ bool ctck_start_thread(void (*serve)(void)) {
     sigset_t blocked, before;
     pthread_t thread;
     sigfillset(&blocked);
-    /* A fault whose signal is blocked skips the program's handler, and on macOS repeats for ever. */
+    /* A fault whose signal is blocked skips the program's handler, and on macOS repeats for ever.
+     */
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGILL);
