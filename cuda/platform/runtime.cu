@@ -30,18 +30,18 @@ struct Device {
 int device_count, driver_version;
 pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* Holds the devices, and allows the calls that a graph's capture would refuse. */
-struct Setup {
+struct HoldDevices {
+    HoldDevices() { pthread_mutex_lock(&devices_lock); }
+    ~HoldDevices() { pthread_mutex_unlock(&devices_lock); }
+};
+
+/* Allows the calls that a graph's capture would refuse. Like most of the runtime, it may start a
+ * context on the current device, so the queue's must be current first. */
+struct RelaxCapture {
     cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
 
-    Setup() {
-        pthread_mutex_lock(&devices_lock);
-        cudaThreadExchangeStreamCaptureMode(&mode);
-    }
-    ~Setup() {
-        cudaThreadExchangeStreamCaptureMode(&mode);
-        pthread_mutex_unlock(&devices_lock);
-    }
+    RelaxCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
+    ~RelaxCapture() { cudaThreadExchangeStreamCaptureMode(&mode); }
 };
 
 void explain_old_driver(char (&text)[256]) {
@@ -66,6 +66,12 @@ void make_current(ctck_queue_on_gpu *queue) {
 
 __global__ void nothing() {}
 
+cudaError_t load_a_kernel() {
+    RelaxCapture relaxed;
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, (const void *)nothing);
+}
+
 /* Machine code runs on its own generation, from its minor version on. A later generation needs PTX
  * that the driver can compile, and only then is a context started, to try. */
 bool has_code_for(ctck_queue_on_gpu *queue, int major, int minor) {
@@ -81,8 +87,7 @@ bool has_code_for(ctck_queue_on_gpu *queue, int major, int minor) {
     make_current(queue);
     if (queue->error)
         return false;
-    cudaFuncAttributes attributes;
-    cudaError_t error = cudaFuncGetAttributes(&attributes, (const void *)nothing);
+    cudaError_t error = load_a_kernel();
     if (error == cudaErrorMemoryAllocation)
         record(queue, error);
     leave_device(queue);
@@ -116,7 +121,7 @@ void examine(ctck_queue_on_gpu *queue, Device &device) {
 void look_up_device(ctck_queue_on_gpu *queue) {
     if (queue->device < 0 || queue->device >= device_count)
         return record(queue, cudaErrorInvalidDevice);
-    Setup setup;
+    HoldDevices held;
     Device &device = devices[queue->device];
     if (!device.shared_bytes)
         examine(queue, device);
@@ -128,10 +133,11 @@ void look_up_device(ctck_queue_on_gpu *queue) {
 /* The default pool gives all its memory back at each synchronisation, and is the caller's to set.
  */
 cudaMemPool_t pool_of(ctck_queue_on_gpu *queue) {
-    Setup setup;
+    HoldDevices held;
     cudaMemPool_t &pool = devices[queue->device].pool;
     if (pool)
         return pool;
+    RelaxCapture relaxed;
     cudaMemPoolProps properties = {};
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location.type = cudaMemLocationTypeDevice;

@@ -64,13 +64,19 @@ cudaError_t cudaDeviceGetAttribute(int *value, int attribute, int index) {
     return *value = values[attribute], cudaSuccess;
 }
 
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, const void *) {
+/* What most of the runtime's calls do first. */
+void start_lazily() {
     if (!current)
         cudaSetDevice(0);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, const void *) {
+    start_lazily();
     return compiles_ptx ? cudaSuccess : cudaErrorOther;
 }
 
 cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode *mode) {
+    start_lazily();
     cudaStreamCaptureMode before = mode_now;
     return mode_now = *mode, *mode = before, cudaSuccess;
 }
