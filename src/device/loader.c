@@ -7,15 +7,11 @@
 #include "os/library.h"
 #include "os/threads.h"
 
-#define LIBRARY "libctckit_cuda.so"
+#define ABSENT "ctckit has no CUDA back end here: "
 
 #ifdef __linux__
-#define CURE                                                                                       \
-    "install the CUDA toolkit, 12.1 or later, and install ctckit again from source with nvcc on "  \
-    "the PATH"
-#else
-#define CURE "it is made for Linux, so install ctckit there, or on Windows under WSL"
-#endif
+
+#define LIBRARY "libctckit_cuda.so"
 
 static const ctck_backend *loaded;
 static char cause[512];
@@ -25,7 +21,9 @@ static char cause[512];
 static void load(void) {
     const ctck_backend *backend = ctck_load_symbol("CTCKIT_CUDA_LIBRARY", LIBRARY, BACKEND_SYMBOL);
     if (!backend) {
-        GIVE_UP("ctckit has no CUDA back end here: " CURE " (%s)", ctck_error_message());
+        GIVE_UP(ABSENT "install the CUDA toolkit, 12.1 or later, and install ctckit again from "
+                       "source with nvcc on the PATH (%s)",
+                ctck_error_message());
         return;
     }
     if (strcmp(backend->version, CTCK_VERSION) != 0) {
@@ -45,3 +43,14 @@ ctck_status ctck_load_backend(const ctck_backend **backend) {
     *backend = loaded;
     return loaded ? CTCK_OK : FAIL(CTCK_ERROR_DEVICE, "%s", cause);
 }
+
+#else
+
+/* No file is tried: macOS would search the current folder, where anyone may have put one. */
+ctck_status ctck_load_backend(const ctck_backend **backend) {
+    *backend = NULL;
+    return FAIL(CTCK_ERROR_DEVICE,
+                ABSENT "it is made for Linux, so install ctckit there, or on Windows under WSL");
+}
+
+#endif

@@ -1,4 +1,4 @@
-/* Loading shared libraries, which then stay loaded. */
+/* Loading shared libraries, which then stay loaded. Windows has no use for it, and lacks it. */
 #pragma once
 
 /* Returns the address of a library's symbol. The library is the one that the environment variable

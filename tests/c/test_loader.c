@@ -43,6 +43,9 @@ int main(void) {
         ctck_ctc_loss(NULL, NULL, &on_gpu, &targets, NULL, NULL, &loss, NULL, NULL);
     const char *advice = getenv("CTCKIT_CUDA_LIBRARY") ? "install an NVIDIA driver" : "install ";
     CHECK_FAILS(status, CTCK_ERROR_DEVICE, advice);
+#ifndef __linux__
+    CHECK(!strstr(ctck_error_message(), "libctckit_cuda"), "a file was tried");
+#endif
     puts(ctck_error_message());
     return 0;
 }

@@ -39,6 +39,7 @@ static void a_mapping_outlives_its_file(void) {
     ctck_unmap_file(mapping);
 }
 
+#ifndef _WIN32
 static void check_library(const char *variable, const char *file) {
     ctck_status (*get_info)(ctck_info *) = ctck_load_symbol(variable, file, "ctck_get_info");
     ctck_info info = CTCK_INIT(ctck_info);
@@ -52,13 +53,10 @@ static void libraries(void) {
     CHECK(!ctck_load_symbol("CTCKIT_UNSET", "absent", "f") &&
               strstr(ctck_error_message(), "absent"),
           "%s", ctck_error_message());
-#ifdef _WIN32
-    _wputenv(L"CTCKIT_SET=.\\" NAME ".library");
-#else
     setenv("CTCKIT_SET", "./" NAME ".library", 1);
-#endif
     check_library("CTCKIT_SET", "absent");
 }
+#endif
 
 static ctck_mutex mutex = MUTEX_INIT;
 static ctck_condition condition = CONDITION_INIT;
@@ -121,7 +119,9 @@ int main(void) {
     start_test();
     paths_that_are_not_ascii();
     a_mapping_outlives_its_file();
+#ifndef _WIN32
     libraries();
+#endif
     threads_start();
     the_clock_counts_seconds();
     the_machine();
