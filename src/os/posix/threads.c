@@ -39,8 +39,7 @@ bool ctck_start_thread(void (*serve)(void)) {
     sigset_t blocked, before;
     pthread_t thread;
     sigfillset(&blocked);
-    /* A fault whose signal is blocked skips the program's handler, and on macOS repeats for ever.
-     */
+    /* A fault with a blocked signal skips the program's handler, and on macOS repeats for ever. */
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     sigdelset(&blocked, SIGILL);
@@ -60,6 +59,11 @@ void ctck_nap(void) { nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL); }
 
 double ctck_seconds_now(void) {
     struct timespec now;
+#ifdef __APPLE__
+    /* Its CLOCK_MONOTONIC counts whole microseconds, and a small plan takes about one. */
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+#else
     clock_gettime(CLOCK_MONOTONIC, &now);
+#endif
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
