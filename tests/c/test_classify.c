@@ -19,18 +19,23 @@ static ctck_array values;
 static int64_t row_start;
 static int direction;
 
-static long double value_at(int64_t index) {
+static bool is_nan_at(int64_t index) {
+    return is_floating(values.type) && isnan(get_number(values.type, values.data, index));
+}
+
+/* No floating type holds every integer: on an Arm Mac, even long double is a double. */
+static bool is_above(int64_t i, int64_t j) {
     if (is_floating(values.type))
-        return get_number(values.type, values.data, index);
+        return get_number(values.type, values.data, i) > get_number(values.type, values.data, j) ||
+               (is_nan_at(i) && !is_nan_at(j));
     if (values.type == CTCK_UINT64)
-        return ((const uint64_t *)values.data)[index];
-    return integer_at(&values, index);
+        return ((const uint64_t *)values.data)[i] > ((const uint64_t *)values.data)[j];
+    return integer_at(&values, i) > integer_at(&values, j);
 }
 
 static int by_rank(const void *first, const void *second) {
-    int64_t i = *(const int64_t *)first, j = *(const int64_t *)second;
-    long double a = value_at(row_start + i), b = value_at(row_start + j);
-    int order = isnan(a) || isnan(b) ? !!isnan(b) - !!isnan(a) : (b > a) - (b < a);
+    int64_t i = row_start + *(const int64_t *)first, j = row_start + *(const int64_t *)second;
+    int order = is_above(j, i) - is_above(i, j);
     return order ? direction * order : (i > j) - (i < j);
 }
 
@@ -63,7 +68,7 @@ static void check_selections(int type, int64_t rows, int64_t classes) {
         int64_t first_nan = -1;
         for (int64_t i = classes - 1; i >= 0; i--) {
             order[i] = i;
-            first_nan = isnan(value_at(row_start + i)) ? i : first_nan;
+            first_nan = is_nan_at(row_start + i) ? i : first_nan;
         }
         qsort(order, (size_t)classes, sizeof *order, by_rank);
         CHECK(integer_at(&extreme, row) == (first_nan < 0 ? order[0] : first_nan),
