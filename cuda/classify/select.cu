@@ -10,7 +10,6 @@ constexpr int SHARE = 4 * CHUNK;
 
 template <class Key> struct Selection {
     static constexpr int MOST_THREADS = MOST_TOP_THREADS;
-    using Entry = EntryOf<Key>;
     ctck_gpu_selection call;
     RowTeams teams;
 

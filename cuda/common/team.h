@@ -17,7 +17,6 @@ template <class T, class Combine> DEVICE T reduce_lanes(T value, int lanes, Comb
 struct Team {
     int size, rank;
 
-    static DEVICE Team thread() { return {1, 0}; }
     static DEVICE Team warp() { return {WARP, lane_index()}; }
     static DEVICE Team block() { return {block_size(), thread_index()}; }
 

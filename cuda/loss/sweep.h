@@ -9,8 +9,7 @@
 struct Stretch {
     int begin, end;   /* Frames of a half, counted from its outer end. */
     int first_stored; /* The frame of the first stored row, or -1 to store none. */
-    int from,
-        to; /* Checkpoints. Without the first it starts an item, and the second is optional. */
+    int from, to;     /* Checkpoints. Without the first it starts an item. Either may be absent. */
     int deep_from, deep_to; /* The same for the sweep of a deep item's loss. */
 };
 

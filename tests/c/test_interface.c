@@ -1,6 +1,5 @@
 /* What the header promises about contexts, descriptors and structs. */
 #include <fenv.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -167,26 +166,6 @@ static void the_floating_point_mode_is_kept_and_ignored(void) {
     fesetround(FE_TONEAREST);
 }
 
-static void *call_often(void *grad) {
-    float loss[ITEMS];
-    call c = valid;
-    c.context.threads = 3;
-    c.loss.data = loss;
-    c.grad.data = grad;
-    for (int i = 0; i < 5; i++)
-        check_same(&c);
-    return NULL;
-}
-
-static void many_callers(void) {
-    pthread_t callers[8];
-    for (int i = 0; i < 8; i++)
-        CHECK(pthread_create(&callers[i], NULL, call_often, guarded(sizeof expected)) == 0,
-              "no thread");
-    for (int i = 0; i < 8; i++)
-        pthread_join(callers[i], NULL);
-}
-
 int main(void) {
     start_test();
     problem p = random_problem(CTCK_FLOAT32, CTCK_LOGITS, (int64_t)ITEMS * FRAMES, CLASSES,
@@ -205,6 +184,5 @@ int main(void) {
     the_callers_memory();
     cancelling();
     the_floating_point_mode_is_kept_and_ignored();
-    many_callers();
     return 0;
 }

@@ -107,7 +107,7 @@ static void check_one_problem(void) {
             frames = 1 + random_below((int64_t)RANDOM_OF(40, 900, 900));
     int64_t labels = random_below(frames / 2 + 1), classes = (int64_t)RANDOM_OF(3, 20, 140);
     int type = CTCK_FLOAT16 + (int)random_below(4), kind = (int)random_below(3);
-    int real = type == CTCK_FLOAT64 ? CTCK_FLOAT64 : CTCK_FLOAT32;
+    int real = real_type_for(type);
     problem p = random_problem(type, kind, items * frames, classes, items * labels, 2);
     bool trained = random_below(2);
     if (trained)
