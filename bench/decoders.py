@@ -31,7 +31,7 @@ def words_in(model: str) -> list[str]:
 
 
 def with_greedy(scores: Array) -> list[str]:
-    labels = ctckit.greedy(scores).labels
+    labels = ctckit.greedy(scores.reshape(len(scores), -1)).labels  # Of a rank that mypy knows.
     return "".join(TOKENS[label] for label in labels).replace("|", " ").split()
 
 
