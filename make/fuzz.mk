@@ -16,7 +16,8 @@ build/fuzz/%.o: %.c
 
 # The kernels take minutes to instrument, so they come from `build-address`. They are
 # checked like the rest, but their branches do not guide the search.
-FUZZ_LIBRARY := $(call fuzz_objects,$(filter-out src/kernels/%,$(shell find src -mindepth 2 -name "*.c")))
+FUZZ_LIBRARY := $(call fuzz_objects,$(filter-out src/kernels/% src/os/windows/%,\
+    $(shell find src -mindepth 2 -name "*.c")))
 FUZZERS := build/fuzz/arpa build/fuzz/kenlm build/fuzz/operators
 build/fuzz/arpa build/fuzz/kenlm: build/fuzz/%: build/fuzz/tests/fuzz/%.o
 build/fuzz/operators: $(call fuzz_objects,$(filter-out %/arpa.c %/kenlm.c,\
