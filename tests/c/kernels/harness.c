@@ -4,8 +4,8 @@
 
 #include "simd/cpu.h"
 
-sample random_sample(const variant *v, int64_t classes, int64_t frames, int64_t labels) {
-    int type = CTCK_FLOAT16 + (int)random_below(v->bytes == 8 ? 4 : 3), kind = (int)random_below(3);
+sample sample_of(const variant *v, int type, int kind, int64_t classes, int64_t frames,
+                 int64_t labels) {
     sample s = {.p = random_problem(type, kind, frames, classes, classes > 1 ? labels : 0, 3)};
     s.cells = s.p.labels / v->lanes + 1;
     s.by_position = (int32_t *)guarded((s.cells * v->lanes + 1) * 4) + 1;
@@ -28,6 +28,11 @@ sample random_sample(const variant *v, int64_t classes, int64_t frames, int64_t 
                              classes,
                              {memcpy(guarded((int64_t)count * 4), used, (size_t)count * 4), count}};
     return s;
+}
+
+sample random_sample(const variant *v, int64_t classes, int64_t frames, int64_t labels) {
+    int type = CTCK_FLOAT16 + (int)random_below(v->bytes == 8 ? 4 : 3), kind = (int)random_below(3);
+    return sample_of(v, type, kind, classes, frames, labels);
 }
 
 int main(void) {

@@ -21,6 +21,8 @@ typedef struct {
 } sample;
 
 sample random_sample(const variant *v, int64_t classes, int64_t frames, int64_t labels);
+sample sample_of(const variant *v, int type, int kind, int64_t classes, int64_t frames,
+                 int64_t labels);
 
 /* Every count of classes to well past FEW_CLASSES, and then some. */
 #define MOST_CLASSES 1100

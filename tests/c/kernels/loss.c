@@ -29,12 +29,9 @@ static void check_emit(const variant *v, int64_t classes) {
 
 /* Only the gradient of logits is streamed, in long rows and the type of the computation. */
 static void check_row_pass(const variant *v, int64_t classes, bool streams) {
-    int64_t frames = 1 + random_below(v->group);
-    sample s = random_sample(v, classes, frames, random_below(20));
-    while (streams && (s.p.kind != CTCK_LOGITS || s.p.type != v->real)) {
-        free_guarded();
-        s = random_sample(v, classes, frames, random_below(20));
-    }
+    int64_t frames = 1 + random_below(v->group), labels = random_below(20);
+    sample s = streams ? sample_of(v, v->real, CTCK_LOGITS, classes, frames, labels)
+                       : random_sample(v, classes, frames, labels);
     ctck_columns columns = s.frames.columns;
     int out = streams ? v->real : CTCK_FLOAT16 + (int)random_below(4);
     double *shifts = guarded(v->group * 8), *row = guarded(classes * 8);
