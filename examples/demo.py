@@ -16,7 +16,7 @@ vocabulary = ctckit.Vocabulary.load(DATA / "vocab.json")
 
 def show_loss(name: str, text: str) -> None:
     # wav2vec2 ends every word with a bar, the last one too.
-    labels = np.append(vocabulary.encode(text), vocabulary.tokens.index("|"))
+    labels = np.array([*vocabulary.encode(text), vocabulary.tokens.index("|")])
     call = partial(ctckit.ctc_loss, scores, labels, blank=vocabulary.blank)
     result = call()
     frame, label = np.unravel_index(result.grad.argmin(), scores.shape)
@@ -36,7 +36,7 @@ best = ctckit.Decoder(vocabulary).decode(scores)
 print(f"\nBeam search: {best.text}\n  probability {np.exp(best.score):.3f}")
 
 print("\nThe text as it is written, aligned:")
-frame_seconds = about["seconds"] / len(scores)
+frame_seconds = 0.02  # wav2vec2 makes a frame of every 320 samples at 16 kHz.
 written = (DATA / "utterance.txt").read_text("utf-8")
 for word in ctckit.align_text(scores, written, vocabulary).words:
     print(f"  {word.start * frame_seconds:.2f} to {word.end * frame_seconds:.2f} s  {word.text}")

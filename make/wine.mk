@@ -2,10 +2,11 @@
 .PHONY: check-windows-python
 
 # Later versions of Python call functions that wine 8 lacks. So does NumPy 2, without Microsoft's
-# C runtime, which comes with this Python.
+# C runtime, which comes with this Python. Under wine it starts only if its output is not a file, hence `cat`.
 WINDOWS_PYTHON := $(abspath build/windows-python)
 WINE_PYTHON := WINEPREFIX=$(WINDOWS_PYTHON)/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b \
-    LC_ALL=C.UTF-8 setarch -R wine $(WINDOWS_PYTHON)/python.exe
+    LC_ALL=C.UTF-8 bash -o pipefail -c 'setarch -R wine "$$0" "$$@" 2>&1 | cat' \
+    $(WINDOWS_PYTHON)/python.exe
 
 $(WINDOWS_PYTHON)/ready: $(VENV)/ready
 	$(call conda_environment,--platform win-64 python=3.11)
