@@ -230,7 +230,7 @@ def test_a_later_version_a_damaged_line_and_a_second_writer_are_refused(run):
         ("decode v.json --vocab v.json", 1, "a recording needs --model"),
         ("decode --vocab v.json --manifest gone", 1, "gone: No such file"),
         (DECODE + " --beam-width 0", 1, "beam_width"),
-        (DECODE + " --lm gone.arpa", 1, "gone.arpa: No such file"),
+        (DECODE + " --lm gone.arpa", 1, "gone.arpa: "),  # The rest is the system's wording.
         (DECODE + " --workers 2", 1, "ctckit[dask]"),
         ("decode a.wav --model corpus", 1, "ctckit[audio]"),
     ],
