@@ -93,7 +93,9 @@ format: $(VENV)/linters
 # core go first, so that none is left to run alone at the end.
 check: check-packages check-fuzz check-old-jax check-tools check-kenlm check-install check-interface \
     check-frameworks check-cuda-python check-address check-cuda-host check-nvcc check-neon \
-    check-threads check-avx512 check-windows check-musl check-macos lint
+    check-threads check-windows check-musl check-macos lint
+# A processor that has AVX-512 runs that path in `make test` and `check-address`.
+check: $(if $(shell grep -l avx512bw /proc/cpuinfo 2>/dev/null),,check-avx512)
 
 PYTHON_INCLUDE = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('include'))")
 # At its default depth, the analyser alone takes several minutes.

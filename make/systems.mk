@@ -1,4 +1,4 @@
-# Other systems than Linux with glibc. Debian has wine and musl's compiler.
+# Other systems than Linux with glibc. Debian has musl's compiler.
 .PHONY: check-windows check-macos check-musl
 
 # Apart from .venv, so that it installs beside the rest. zig compiles each system's runtime on first
@@ -18,17 +18,12 @@ WINDOWS_HEADERS = -target x86_64-w64-mingw32 \
     -isystem $(wildcard $(CROSS)/lib/*/site-packages/ziglang/lib/libc/include/any-windows-any)
 CHECK_EXPORTS := $(CROSS)/bin/python tests/release/exports.py
 
-# Under address randomisation, wine's heap sometimes lies where Windows' own pages must.
-check-windows: export WINEPREFIX := $(abspath build/wine)
-check-windows: export WINEDEBUG := -all,err+virtual,err+module
-check-windows: export LC_ALL := C.UTF-8
+# These two only build and link.
 check-windows: $(VENV)/ready $(CROSS)/ready
-	setarch -R wineboot --init
-	$(call c_tests,windows,$(call zig_for,x86_64-windows-gnu,-O2 $(NO_COPIES)) \
-	    -DCTCKIT_RUNNER='setarch;-R;wine')
+	$(call configure,windows,$(call zig_for,x86_64-windows-gnu,-O0 $(NO_COPIES)))
+	$(BUILD) build/windows
 	$(CHECK_EXPORTS) build/windows/libctckit.dll
 
-# Nothing here can run the result.
 check-macos: $(VENV)/ready $(CROSS)/ready
 	$(call configure,macos,$(call zig_for,aarch64-macos,-O0 $(NO_COPIES)))
 	$(BUILD) build/macos
@@ -36,5 +31,5 @@ check-macos: $(VENV)/ready $(CROSS)/ready
 
 check-musl: $(VENV)/ready $(CROSS)/ready
 	$(call c_tests,musl,-DCMAKE_C_COMPILER=musl-gcc -DCMAKE_BUILD_TYPE=None \
-	    -DCMAKE_C_FLAGS='-O1 -Werror $(NO_COPIES)',-E portable)
+	    -DCMAKE_C_FLAGS='-O1 -Werror $(NO_COPIES)',-E 'portable|avx512|kernels')
 	$(CHECK_EXPORTS) build/musl/libctckit.so

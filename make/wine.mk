@@ -1,5 +1,17 @@
-# The Python package for Windows, under wine. With its downloads it is too slow for `make check`.
-.PHONY: check-windows-python
+# The tests for Windows, under Debian's wine and wine64. They are too slow for `make check`.
+.PHONY: check-wine check-windows-python
+
+# Under address randomisation, wine's heap sometimes lies where Windows' own pages must. The server
+# stays for 10 seconds, as a test that starts while it shuts down fails.
+check-wine: export WINEPREFIX := $(abspath build/wine-prefix)
+check-wine: export WINEDEBUG := -all,err+virtual,err+module
+check-wine: export LC_ALL := C.UTF-8
+check-wine: $(VENV)/ready $(CROSS)/ready
+	$(call configure,wine,$(call zig_for,x86_64-windows-gnu,-O2 $(NO_COPIES)) \
+	    -DCTCKIT_RUNNER='setarch;-R;wine')
+	$(BUILD) build/wine
+	mkdir -p $(WINEPREFIX) && wineserver --wait && wineserver -p10 && setarch -R wineboot --init
+	$(CTEST) --test-dir build/wine
 
 # Later versions of Python call functions that wine 8 lacks. So does NumPy 2, without Microsoft's
 # C runtime, which comes with this Python. Under wine it starts only if its output is not a file, hence `cat`.
