@@ -13,6 +13,7 @@ import multiprocessing
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -92,6 +93,7 @@ def topk(N: int, C: int, k: int) -> Call:
 def align_text(T: int, Z: int) -> Call:
     text = " ".join(word if i % 5 else "42" for i, word in enumerate(words(Z)))
     scores = logits(T, len(VOCABULARY))
+    warnings.filterwarnings("ignore", "the text fits the scores badly")
     return lambda: ctckit.align_text(scores, text, VOCABULARY, threads=1)
 
 
@@ -136,8 +138,9 @@ CASES: list[tuple[str, Callable[..., Call], dict[str, int], dict[str, int]]] = [
     ("greedy", greedy, {"B": 16, "T": 800, "C": 32}, {"B": 10, "T": 10, "C": 10}),
     ("beam_search", beam_search, {"B": 4, "T": 800, "C": 32, "W": 20}, dict.fromkeys("BTCW", 10)),
     ("BeamStream", stream, {"T": 10_000}, {"T": 10}),
-    ("cross_entropy", on_labels(ctckit.cross_entropy), {"N": 1000, "C": 1000}, ROWS),
-    ("sum_squared_loss", on_labels(ctckit.sum_squared_loss), {"N": 1000, "C": 1000}, ROWS),
+    # Past 32 MiB, so that malloc gives the gradient fresh pages at both sizes.
+    ("cross_entropy", on_labels(ctckit.cross_entropy), {"N": 3000, "C": 3000}, ROWS),
+    ("sum_squared_loss", on_labels(ctckit.sum_squared_loss), {"N": 3000, "C": 3000}, ROWS),
     ("accuracy", on_labels(ctckit.accuracy), {"N": 1000, "C": 1000}, ROWS),
     ("argmax", argmax, {"N": 1000, "C": 1000}, ROWS),
     ("topk", topk, {"N": 100, "C": 10_000, "k": 100}, ROWS | {"k": 10}),
