@@ -146,10 +146,9 @@ check-address: build-address
 	$(CTEST) --test-dir build/address -LE device
 
 # The thread sanitizer cannot map its shadow under the address randomisation of recent kernels.
-# Every instruction set shares work among threads in the same way, so one is run.
 check-threads: $(VENV)/ready
 	$(call c_tests,thread,$(call SANITIZED,thread) -DCTCKIT_RUNNER='setarch;-R',\
-	    -R 'plans|interface|search|classify' -E 'portable|avx512')
+	    -R 'plans|interface|search|classify' -E portable)
 
 check-avx512: $(VENV)/ready
 	$(call c_tests,avx512,-DCTCKIT_EMULATE_AVX512=ON -DCMAKE_C_COMPILER=clang \

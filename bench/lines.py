@@ -4,6 +4,8 @@ Each set's clips are aligned as one recording, with a line for each. Half of the
 have one or two words replaced, removed or added.
 """
 
+import warnings
+
 import ctckit
 import numpy as np
 from measure import area_under_curve, print_header, print_row
@@ -24,6 +26,7 @@ def changed(line: str, others: list[str], rng: np.random.Generator) -> str:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "the text fits the scores badly")
     print_header(
         "Line confidence", "Set", "Area under the curve", "Right lines kept", "Changed lines kept"
     )

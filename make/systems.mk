@@ -31,5 +31,5 @@ check-macos: $(VENV)/ready $(CROSS)/ready
 
 check-musl: $(VENV)/ready $(CROSS)/ready
 	$(call c_tests,musl,-DCMAKE_C_COMPILER=musl-gcc -DCMAKE_BUILD_TYPE=None \
-	    -DCMAKE_C_FLAGS='-O1 -Werror $(NO_COPIES)',-E 'portable|avx512|kernels')
+	    -DCMAKE_C_FLAGS='-O1 -Werror $(NO_COPIES)',-E portable)
 	$(CHECK_EXPORTS) build/musl/libctckit.so

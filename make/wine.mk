@@ -14,10 +14,11 @@ check-wine: $(VENV)/ready $(CROSS)/ready
 	$(CTEST) --test-dir build/wine
 
 # Later versions of Python call functions that wine 8 lacks. So does NumPy 2, without Microsoft's
-# C runtime, which comes with this Python. Under wine it starts only if its output is not a file, hence `cat`.
+# C runtime, which comes with this Python. Under wine it starts only if its output is not a file,
+# hence `cat`. Each command first lets the last one's server end.
 WINDOWS_PYTHON := $(abspath build/windows-python)
 WINE_PYTHON := WINEPREFIX=$(WINDOWS_PYTHON)/wine WINEDEBUG=-all WINEDLLOVERRIDES=ucrtbase=n,b \
-    LC_ALL=C.UTF-8 bash -o pipefail -c 'setarch -R wine "$$0" "$$@" 2>&1 | cat' \
+    LC_ALL=C.UTF-8 bash -o pipefail -c 'wineserver --wait; setarch -R wine "$$0" "$$@" 2>&1 | cat' \
     $(WINDOWS_PYTHON)/python.exe
 
 $(WINDOWS_PYTHON)/ready: $(VENV)/ready

@@ -15,6 +15,9 @@ from ctckit.__main__ import main
 from ctckit._cli.results import lock
 from spoken import LETTERS, peaks
 
+# Windows words the cause itself, in the user's language.
+NO_SUCH_FILE = "" if sys.platform == "win32" else "No such file"
+
 DECODE = "decode --manifest corpus/m.jsonl --vocab v.json"
 ALIGN = "align --manifest corpus/m.jsonl --vocab v.json"
 ITEMS = [
@@ -230,7 +233,7 @@ def test_a_later_version_a_damaged_line_and_a_second_writer_are_refused(run):
         ("decode v.json --vocab v.json", 1, "a recording needs --model"),
         ("decode --vocab v.json --manifest gone", 1, "gone: No such file"),
         (DECODE + " --beam-width 0", 1, "beam_width"),
-        (DECODE + " --lm gone.arpa", 1, "gone.arpa: "),  # The rest is the system's wording.
+        (DECODE + " --lm gone.arpa", 1, "gone.arpa: " + NO_SUCH_FILE),
         (DECODE + " --workers 2", 1, "ctckit[dask]"),
         ("decode a.wav --model corpus", 1, "ctckit[audio]"),
     ],
