@@ -68,7 +68,6 @@ template <class Real> struct FrameGradient {
             sum = sum_columns(slot.stored<double>(end, row));
         else
             sum = sum_columns(slot.stored<float>(end, row));
-        team.sync();
 
         ctck_gpu_frame summary = slot.frames()[frame];
         DensePart<Real> dense(call.kind, call.softmax_grad, (Real)summary.top, (Real)summary.rest);
@@ -82,6 +81,7 @@ template <class Real> struct FrameGradient {
                     if (i / 4 < quads)
                         x[i] = dense(x[i]);
             }
+            team.sync(); /* In place, others have read the columns' scores, and the row's last. */
             grad.store_chunk(team, first, x);
         }
         team.sync();
