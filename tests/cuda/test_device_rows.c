@@ -114,6 +114,17 @@ static void scales_may_be_on_the_device(bool softmax_grad) {
     check_same(on_device(there, false), expected);
 }
 
+static void an_unusable_scale_on_the_device_makes_every_row_nan(float scale) {
+    call c = random_call(CTCK_PROBS, 3, 40);
+    ctck_array array = ctck_array_1d(&scale, CTCK_FLOAT32, 1);
+    c.options.device_input_scale = &array;
+    result found = on_device(c, false);
+    for (int i = 0; i < 3 * 40; i++)
+        CHECK(isnan(((float *)found.loss.data)[i / 40]) && isnan(((float *)found.grad.data)[i]),
+              "a scale of %g", scale);
+    free_guarded();
+}
+
 /* `period` puts the large values into the shares of few threads, where they overflow the list. */
 static void top_k_equals_the_cpu(int type, int64_t classes, int64_t k, int64_t period) {
     problem p = random_problem(type, CTCK_LOGITS, 2, classes, 0, 1);
@@ -150,6 +161,8 @@ int main(void) {
         a_bad_label_makes_its_own_row_nan(classes);
     scales_may_be_on_the_device(false);
     scales_may_be_on_the_device(true);
+    an_unusable_scale_on_the_device_makes_every_row_nan(0);
+    an_unusable_scale_on_the_device_makes_every_row_nan(INFINITY);
     for (int type = CTCK_BFLOAT16; type <= CTCK_FLOAT64; type++) {
         top_k_equals_the_cpu(type, 32000, 5, 1 << 20);
         top_k_equals_the_cpu(type, 4096, 5, 128);

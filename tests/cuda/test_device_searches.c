@@ -89,6 +89,8 @@ static void equal_scores_tie_as_on_the_cpu(int64_t classes, int64_t width) {
     s.options = (ctck_search_options){.size = sizeof s.options, .blank = 1, .beam_width = width};
     memset(s.scores.data, 0, (size_t)(5 * classes * 2));
     check_against_cpu(&s, width, 5);
+    s.run = ctck_greedy;
+    check_against_cpu(&s, 1, 5);
     free_guarded();
 }
 
