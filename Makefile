@@ -92,8 +92,8 @@ format: $(VENV)/linters
 # The Debian packages that this needs are listed in .ci/run. Under `make -j 2`, the parts that use one
 # core go first, so that none is left to run alone at the end.
 check: check-packages check-fuzz check-old-jax check-tools check-kenlm check-install check-interface \
-    check-frameworks check-cuda-python check-address check-cuda-host check-nvcc check-neon \
-    check-threads check-windows check-musl check-macos lint
+    check-frameworks check-cuda-python check-address check-cuda-host check-cuda-races check-nvcc \
+    check-neon check-threads check-windows check-musl check-macos lint
 # A processor that has AVX-512 runs that path in `make test` and `check-address`.
 check: $(if $(shell grep -l avx512bw /proc/cpuinfo 2>/dev/null),,check-avx512)
 

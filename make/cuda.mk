@@ -1,6 +1,6 @@
 # The CUDA back end. `make check` proves what it can without a GPU.
-.PHONY: build-nvcc check-nvcc check-cuda-host cuda-host check-cuda-python gpu gpu-smoke \
-    test-gpu test-gpu-c test-gpu-python test-gpu-sanitizer bench-gpu
+.PHONY: build-nvcc check-nvcc check-cuda-host check-cuda-races cuda-host check-cuda-python gpu \
+    gpu-smoke test-gpu test-gpu-c test-gpu-python test-gpu-sanitizer bench-gpu
 
 NVCC_STRICT := -Werror=all-warnings -Xcompiler=-Werror \
     -Xptxas=-warn-spills,-warn-lmem-usage,-Werror
@@ -16,6 +16,10 @@ check-nvcc: build-nvcc
 
 check-cuda-host: build-address
 	$(CTEST) --test-dir build/address -L device
+
+# The test of accuracy would double the time, with the same accesses.
+check-cuda-races: $(VENV)/ready
+	$(call c_tests,races,-DCTCKIT_CUDA=HOST -DCTCKIT_FIND_RACES=ON,-L device -E accuracy)
 
 cuda-host: $(VENV)/ready
 	$(call configure,cuda-host,-DCTCKIT_CUDA=HOST)
@@ -66,8 +70,9 @@ test-gpu-c:
 	$(IN_TIME) ctest --test-dir build/gpu --output-on-failure --no-tests=error -j 4 -L device
 
 # Without a JAX for CUDA its tests skip, so that the others still run. The second command then fails.
+# SIGINT cannot reach a test that waits for a kernel, so one that takes a minute shows where it is.
 test-gpu-python:
-	$(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) -m 'not cpu_only'
+	$(GPU_PYTHON) -m pytest -q $(DEVICE_TESTS) -m 'not cpu_only' -o faulthandler_timeout=60
 	$(GPU_PYTHON) -c 'import jax; jax.devices("gpu")'
 
 test-gpu-sanitizer:

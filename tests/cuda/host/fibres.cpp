@@ -1,5 +1,6 @@
 /* Runs a grid on one thread of an x86-64 host, in orders that show a missing barrier: blocks are
  * shuffled, each warp runs as far ahead of the others as it can, and so does each lane. */
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "platform/platform.h"
+#include "races.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -38,7 +40,7 @@ constexpr int MOST_THREADS = 1024, SAVED_REGISTERS = 6;
 /* Not a multiple of a page, or the tops of all stacks would share a few lines of the cache. */
 constexpr size_t STACK_BYTES = (128 << 10) + 448;
 
-enum State { AT_WARP_BARRIER, AT_BLOCK_BARRIER, FINISHED };
+enum State { AT_SHUFFLE, AT_WARP_BARRIER, AT_BLOCK_BARRIER, FINISHED };
 
 struct Fibre {
     void *saved;
@@ -54,6 +56,13 @@ struct Warp {
     int turn;
 };
 
+struct Range {
+    const void *start;
+    size_t bytes;
+
+    bool has(const void *address) const { return (uintptr_t)address - (uintptr_t)start < bytes; }
+};
+
 struct Machine {
     Fibre scheduler{}, fibres[MOST_THREADS]{};
     Warp warps[MOST_THREADS / WARP]{};
@@ -64,7 +73,8 @@ struct Machine {
     const std::function<void(int64_t)> *kernel = nullptr;
     int64_t block = 0;
     int threads = 0, thread = 0;
-    char *shared = nullptr;
+    std::vector<char> shared;
+    Range static_shared = {};
     /* The warp in hand takes its lanes in the order first + stride * i. */
     int first = 0, stride = 1, lanes_run = 0;
 
@@ -84,10 +94,14 @@ struct Machine {
 thread_local std::unique_ptr<Machine> owner;
 thread_local Machine *machine;
 
-[[noreturn]] void fail(const char *what) {
-    (void)fprintf(stderr, "block %lld, thread %d: %s\n", (long long)machine->block, machine->thread,
-                  what);
-    abort();
+/* SHARED variables are thread-local, and so lie beside `machine`. */
+int find_static_shared(dl_phdr_info *module, size_t, void *) {
+    for (int i = 0; i < module->dlpi_phnum; i++) {
+        Range locals = {module->dlpi_tls_data, module->dlpi_phdr[i].p_memsz};
+        if (module->dlpi_phdr[i].p_type == PT_TLS && locals.has(&machine))
+            machine->static_shared = locals;
+    }
+    return 0;
 }
 
 void arrived([[maybe_unused]] void *fake_stack) {
@@ -156,12 +170,15 @@ State run_warp(int warp) {
             if (lanes[lane].state != lanes->state || lanes[lane].purpose != lanes->purpose)
                 fail("the lanes of a warp wait at different places");
         m.warps[warp].turn ^= 1;
-    } while (lanes->state == AT_WARP_BARRIER);
+        if (lanes->state == AT_WARP_BARRIER)
+            pass_warp_barrier(warp);
+    } while (lanes->state < AT_BLOCK_BARRIER);
     return lanes->state;
 }
 
 void run_block(std::vector<int> &warps) {
-    for (size_t finished = 0; !finished;) {
+    begin_block();
+    for (size_t finished = 0; !finished; pass_block_barrier()) {
         machine->shuffle_all(warps);
         for (int warp : warps)
             finished += run_warp(warp) == FINISHED;
@@ -172,40 +189,60 @@ void run_block(std::vector<int> &warps) {
 
 } // namespace
 
+void fail(const char *what) {
+    (void)fprintf(stderr, "block %lld, thread %d: %s\n", (long long)machine->block, machine->thread,
+                  what);
+    abort();
+}
+
+Space space_of(const void *address) {
+    const Machine &m = *machine;
+    if (Range{m.stacks, MOST_THREADS * STACK_BYTES}.has(address) ||
+        Range{&m, sizeof m}.has(address))
+        return PRIVATE_SPACE;
+    return m.static_shared.has(address) || Range{m.shared.data(), m.shared.size()}.has(address)
+               ? SHARED_SPACE
+               : GLOBAL_SPACE;
+}
+
 int thread_index() { return machine->thread; }
 int block_size() { return machine->threads; }
-char *dynamic_shared() { return machine->shared; }
+char *dynamic_shared() { return machine->shared.data(); }
 void sync_block() { wait_at(AT_BLOCK_BARRIER, 0); }
+void sync_warp() { wait_at(AT_WARP_BARRIER, 0); }
 
 const LaneValue *meet_warp(int purpose, const void *value, size_t bytes) {
     Warp &warp = machine->warps[machine->thread / WARP];
     LaneValue *values = warp.values[warp.turn];
     for (size_t i = 0; i < bytes; i++)
         values[machine->thread % WARP][i] = ((const char *)value)[i];
-    wait_at(AT_WARP_BARRIER, purpose * (int)(LANE_BYTES + 1) + (int)bytes);
+    wait_at(AT_SHUFFLE, purpose * (int)(LANE_BYTES + 1) + (int)bytes);
     return values;
 }
 
 void run_grid(const std::function<void(int64_t)> &kernel, int64_t blocks, int threads,
               size_t shared_bytes) {
-    if (!owner)
+    if (!owner) {
         owner = std::make_unique<Machine>();
-    machine = owner.get();
+        machine = owner.get();
+        dl_iterate_phdr(find_static_shared, nullptr);
+    }
     for (int thread = 0; thread < threads; thread++)
         if (!machine->fibres[thread].stack)
             create_fibre(thread);
     std::vector<int64_t> order(blocks);
     std::vector<int> warps(threads / WARP);
-    std::vector<char> shared(shared_bytes);
     std::iota(order.begin(), order.end(), 0);
     std::iota(warps.begin(), warps.end(), 0);
     machine->shuffle_all(order);
     machine->kernel = &kernel;
     machine->threads = threads;
-    machine->shared = shared.data();
+    machine->shared = std::vector<char>(shared_bytes);
+    begin_launch();
     for (int64_t block : order) {
         machine->block = block;
-        std::fill(shared.begin(), shared.end(), (char)0xfe);
+        std::fill(machine->shared.begin(), machine->shared.end(), (char)0xfe);
         run_block(warps);
     }
+    end_launch();
 }

@@ -14,6 +14,7 @@ int thread_index();
 int block_size();
 char *dynamic_shared();
 void sync_block();
+void sync_warp();
 
 constexpr size_t LANE_BYTES = 64;
 typedef char LaneValue[LANE_BYTES];
@@ -46,18 +47,13 @@ inline uint32_t vote(bool condition) {
     return mask;
 }
 
-inline void sync_warp() { meet_warp(4, "", 0); }
-
-/* Fibres change only at a barrier. */
-template <class T> T replace(T *to, T value) {
-    T before = *to;
-    *to = value;
-    return before;
+template <class T> T atomic_add(T *to, std::common_type_t<T> value) {
+    return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
 }
 
-inline int32_t atomic_add(int32_t *to, int32_t value) { return replace(to, *to + value); }
-inline uint64_t atomic_add(uint64_t *to, uint64_t value) { return replace(to, *to + value); }
-inline uint32_t atomic_or(uint32_t *to, uint32_t value) { return replace(to, *to | value); }
+inline uint32_t atomic_or(uint32_t *to, uint32_t value) {
+    return __atomic_fetch_or(to, value, __ATOMIC_RELAXED);
+}
 
 inline int leading_zeros(uint32_t x) { return x ? __builtin_clz(x) : 32; }
 
