@@ -89,8 +89,17 @@ static void equal_scores_tie_as_on_the_cpu(int64_t classes, int64_t width) {
     s.options = (ctck_search_options){.size = sizeof s.options, .blank = 1, .beam_width = width};
     memset(s.scores.data, 0, (size_t)(5 * classes * 2));
     check_against_cpu(&s, width, 5);
+    free_guarded();
+}
+
+/* The two best classes of a frame lie in the shares of any two threads. */
+static void a_greedy_tie_goes_to_the_lower_class(int64_t classes) {
+    search s = random_search(CTCK_FLOAT32, 1, 30, classes, 1);
     s.run = ctck_greedy;
-    check_against_cpu(&s, 1, 5);
+    s.options = (ctck_search_options){.size = sizeof s.options};
+    for (int64_t i = 0; i < 2 * 30; i++)
+        set_number(CTCK_FLOAT32, s.scores.data, i / 2 * classes + random_below(classes), 30);
+    check_against_cpu(&s, 1, 30);
     free_guarded();
 }
 
@@ -163,6 +172,8 @@ int main(void) {
     equal_scores_tie_as_on_the_cpu(3, 20);
     equal_scores_tie_as_on_the_cpu(30, 100);
     equal_scores_tie_as_on_the_cpu(300, widest);
+    a_greedy_tie_goes_to_the_lower_class(100);
+    a_greedy_tie_goes_to_the_lower_class(5000);
     a_greedy_label_spans_many_blocks_of_frames();
     a_bad_length_marks_its_own_item();
     check_refused((ctck_search_options){.beam_width = 257}, 10, "limit of 256");

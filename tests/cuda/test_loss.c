@@ -251,6 +251,8 @@ int main(void) {
     every_plan_gives_the_same_bits(CTCK_FLOAT32, 150, 40, 12);
     every_plan_gives_the_same_bits(CTCK_FLOAT64, 97, 33, 6);
     every_plan_gives_the_same_bits(CTCK_FLOAT32, 531, 400, 2);
+    /* After an odd number of groups, item 1's second sweep starts where its first one ended. */
+    every_plan_gives_the_same_bits(CTCK_FLOAT32, 81, 35, 1);
     a_memory_limit_holds();
     integers_may_lie_anywhere(9);
     integers_may_lie_anywhere(3000);
