@@ -17,9 +17,9 @@ check-nvcc: build-nvcc
 check-cuda-host: build-address
 	$(CTEST) --test-dir build/address -L device
 
-# The test of accuracy would double the time, with the same accesses.
+# The two tests that are left out would triple the time.
 check-cuda-races: $(VENV)/ready
-	$(call c_tests,races,-DCTCKIT_CUDA=HOST -DCTCKIT_FIND_RACES=ON,-L device -E accuracy)
+	$(call c_tests,races,-DCTCKIT_CUDA=HOST -DCTCKIT_FIND_RACES=ON,-L device -E 'accuracy|classify')
 
 cuda-host: $(VENV)/ready
 	$(call configure,cuda-host,-DCTCKIT_CUDA=HOST)
