@@ -86,10 +86,10 @@ void pass_warp_barrier(int warp) { history->warp_barriers[warp] = ++history->now
     void __tsan_write##bytes(void *address) { touch(address, bytes, WRITE); }
 
 #define ATOMIC_OF(bits, operation)                                                                 \
-    uint##bits##_t __tsan_atomic##bits##_##operation(uint##bits##_t *to, uint##bits##_t value,     \
+    uint##bits##_t __tsan_atomic##bits##_##operation(volatile void *to, uint##bits##_t value,      \
                                                      int order) {                                  \
-        touch(to, sizeof value, ATOMIC);                                                           \
-        return __atomic_##operation(to, value, order);                                             \
+        touch((void *)to, sizeof value, ATOMIC);                                                   \
+        return __atomic_##operation((uint##bits##_t *)to, value, order);                           \
     }
 
 extern "C" {
@@ -101,8 +101,8 @@ ACCESSES_OF(16)
 ATOMIC_OF(32, fetch_add)
 ATOMIC_OF(64, fetch_add)
 ATOMIC_OF(32, fetch_or)
-void __tsan_read_range(void *address, size_t bytes) { touch(address, bytes, READ); }
-void __tsan_write_range(void *address, size_t bytes) { touch(address, bytes, WRITE); }
+void __tsan_read_range(void *address, long bytes) { touch(address, bytes, READ); }
+void __tsan_write_range(void *address, long bytes) { touch(address, bytes, WRITE); }
 void __tsan_init() {}
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
