@@ -169,6 +169,9 @@ int main(void) {
     for (size_t i = 0; i < sizeof classes / sizeof *classes; i++)
         for (size_t j = 0; j < sizeof widths / sizeof *widths; j++)
             any_search_equals_the_cpu(classes[i], widths[j]);
+    /* Only a narrow beam keeps the last candidate of a slot, which may have to merge. */
+    for (int round = 0; round < 60; round++)
+        any_search_equals_the_cpu(3 + round % 2, 3 + round % 3 * 2);
     equal_scores_tie_as_on_the_cpu(3, 20);
     equal_scores_tie_as_on_the_cpu(30, 100);
     equal_scores_tie_as_on_the_cpu(300, widest);
