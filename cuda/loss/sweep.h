@@ -151,6 +151,8 @@ template <class Real, bool OUTWARD> struct Walker {
     }
 };
 
+/* Both precisions share it. By ptxas, float32 alone takes as many registers, and spills with few
+ * enough for two full blocks on a multiprocessor. */
 template <bool OUTWARD> struct Sweep {
     static constexpr int MOST_THREADS = GPU_MOST_WARPS * WARP;
     Group group;
