@@ -17,7 +17,7 @@ check-nvcc: build-nvcc
 check-cuda-host: build-address
 	$(CTEST) --test-dir build/address -L device
 
-# The two tests that are left out would triple the time.
+# The two tests that are left out would more than double the time.
 check-cuda-races: $(VENV)/ready
 	$(call c_tests,races,-DCTCKIT_CUDA=HOST -DCTCKIT_FIND_RACES=ON,-L device -E 'accuracy|classify')
 

@@ -8,9 +8,9 @@ if(CTCKIT_FIND_RACES)
   set(report_accesses -g1 -fsanitize=thread --param=tsan-instrument-func-entry-exit=0)
   set_source_files_properties(${cuda_sources} PROPERTIES COMPILE_OPTIONS "${report_accesses}")
 endif()
-add_library(ctckit_cuda SHARED ${cuda_sources}
-  ${CMAKE_CURRENT_LIST_DIR}/fibres.cpp ${CMAKE_CURRENT_LIST_DIR}/races.cpp
-  ${CMAKE_CURRENT_LIST_DIR}/runtime.cpp)
+set(fibre_sources fibres.cpp races.cpp runtime.cpp)
+list(TRANSFORM fibre_sources PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
+add_library(ctckit_cuda SHARED ${cuda_sources} ${fibre_sources})
 set_target_properties(ctckit_cuda PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
 target_include_directories(ctckit_cuda PRIVATE cuda tests/cuda)
 target_link_libraries(ctckit_cuda PRIVATE ctckit_flags)
